@@ -269,7 +269,7 @@ static void run_together(struct trial *t, counter_set busy, const enum event_id 
 static void check_all_run(struct trial *t)
 {
 	counter_set still = crowded_out(t);
-	int count = __builtin_popcount(still);
+	unsigned count = set_size(still);
 	const char *watchdog = option_text("host.nmi_watchdog");
 	char names[sizeof(t->label)] = "";
 

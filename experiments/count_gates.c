@@ -34,11 +34,12 @@ static void use_gate(struct trial *t, struct pmu_counter *counter, enum event_id
 
 	pmu_start(counter, event);
 	struct pmu_counter *companion = gate->shared ? NULL : start_companion(t, counter);
-	u64 open = register_read(gate->number), shut = gate->stops_when_set ? open | gate->mask : open & ~gate->mask;
+	u64 open = register_read(gate->number);
+	struct register_write shut = gate_shutting(gate, open);
 
 	register_list_add(&window.start, gate->number, open);
-	register_list_add(&window.stop, gate->number, shut);
-	register_write(gate->number, shut);
+	register_list_add(&window.stop, shut.number, shut.value);
+	register_write(shut.number, shut.value);
 	check_equal(t, "stops", measure_running(counter, PASSES), 0);
 	if (companion)
 		check_at_least(t, "others-go-on", measure_running(companion, PASSES), 2 * PASSES);

@@ -4,8 +4,8 @@
  * 1. Set every counter to an exact event, in user code only where the PMU can filter.
  * 2. Run one loop 8 times, and expect the lowest and the highest count both to be the loop's own.
  *
- * count.repeatable does so for instructions and branches, and count.replay for conditional branches. No vendor promises
- * it, so both only warn.
+ * count.repeatable does so for instructions and branches, and count.replay for the branches that rr counts: the
+ * conditional ones, or on Arm all. No vendor promises it, so both only warn.
  *
  * Source: rr's src/PerfCounters_x86.h. rr finds a point in a recording by the count of conditional branches.
  */
@@ -16,7 +16,7 @@
 #define PASSES 400000
 
 /* False if no counter has a suitable exact event. */
-static bool repeat(struct trial *t, enum event_id preferred, const char *meaning)
+static bool repeat(struct trial *t, enum event_id preferred, bool replayed, const char *meaning)
 {
 	unsigned filter = t->pmu->features & PMU_FILTERS;
 	enum event_id events[PMU_COUNTERS_MAX] = {0};
@@ -29,17 +29,18 @@ static bool repeat(struct trial *t, enum event_id preferred, const char *meaning
 	};
 	struct measurement result;
 
-	if (!job.counters)
+	if (!job.counters || (replayed && !t->pmu->events[preferred].counters))
 		return false;
 	measure_runs(t, &job, RUNS, &result);
-	for_each_in_set(t->pmu, counter, job.counters) {
+	for_each_in_set(t->pmu, counter,
+			job.counters & (replayed ? t->pmu->events[preferred].counters : ALL_COUNTERS)) {
 		const char *name = event_name(events[counter->index]);
 		s64 expected = workload_events(job.workload, events[counter->index], job.passes);
 		struct counted counted = result.of[counter->index];
 
 		trial_case(t, .counter = counter);
 		/* A host's interrupts add instructions and branches, so a surplus of those may be noise. */
-		if (counted.count >= expected && events[counter->index] != EVENT_CONDITIONAL_BRANCHES)
+		if (counted.count >= expected && !replayed)
 			check_advise_noisy(t, name, meaning);
 		else
 			check_advise(t, name, meaning);
@@ -54,17 +55,21 @@ static void repeatable(struct trial *t)
 	const char *meaning = "The same code gives slightly different counts from run to run. That is harmless to perf "
 			      "stat, and rr does not count this event.";
 
-	if (repeat(t, EVENT_INSTRUCTIONS, meaning))
-		repeat(t, EVENT_BRANCHES, meaning);
+	if (repeat(t, EVENT_INSTRUCTIONS, false, meaning))
+		repeat(t, EVENT_BRANCHES, false, meaning);
 	else
 		trial_skip(t, "this PMU has no exact event");
 }
 
 static void replay(struct trial *t)
 {
-	if (!repeat(t, EVENT_CONDITIONAL_BRANCHES,
-		    "The count of conditional branches is not the same, and right, in every run. rr will diverge."))
-		trial_skip(t, "barepmu knows no event here for conditional branches, which rr replays by");
+	if (!repeat(t, pmu_replay_event(t->pmu), true,
+		    t->pmu->replays_by_branches
+			    ? "The count of branches is not the same, and right, in every run. rr will diverge."
+			    : "The count of conditional branches is not the same, and right, in every run. rr will "
+			      "diverge."))
+		trial_skip(t, "barepmu knows no event here for %sbranches, which rr replays by",
+			   t->pmu->replays_by_branches ? "" : "conditional ");
 }
 
 EXPERIMENT("count.repeatable", repeatable, "The same user code gives the same count every time", .needs = PMU_COUNTS);

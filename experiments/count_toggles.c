@@ -79,7 +79,7 @@ static void toggles(struct trial *t)
 
 	/* The last two are a general and a fixed counter, where there are both. */
 	for_each_in_set(t->pmu, counter, able)
-		pair = __builtin_popcount(able >> counter->index) <= 2 ? pair | counter_bit(counter) : 0;
+		pair = set_size(able >> counter->index) <= 2 ? pair | counter_bit(counter) : 0;
 	const struct job job = {.workload = &workload_loop,
 				.passes = PASSES,
 				.counters = configure_exact(t, pair, EVENT_INSTRUCTIONS, RING_ALL, events)};

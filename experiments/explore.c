@@ -146,10 +146,9 @@ static bool simplify(struct sequence_step *step, enum simplification way)
 	case NO_ALIAS:
 		return cleared(&step->by_alias);
 	default:
-		if (__builtin_popcount(step->counters) < 2)
+		if (set_size(step->counters) < 2)
 			return false;
-		step->counters &= ~(1U << (way == NO_FIRST_COUNTER ? __builtin_ctz(step->counters)
-								   : 31 - __builtin_clz(step->counters)));
+		step->counters &= ~set_end(step->counters, way == NO_LAST_COUNTER);
 		return true;
 	}
 }

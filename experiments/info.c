@@ -16,7 +16,7 @@ static void list_counters(struct trial *t)
 {
 	char text[TEXT_SIZE] = "";
 
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		format_append(text, sizeof(text), "%s%s/%u%s", text[0] ? " " : "", counter->name, counter->width,
 			      counter->held ? "(held)" : "");
 	trial_fact(t, "counters", "%s", text);
@@ -46,9 +46,9 @@ static void list_capabilities(struct trial *t)
 	for (unsigned i = 0; i < ARRAY_SIZE(names); i++)
 		if (t->pmu->features & names[i].feature)
 			format_append(text, sizeof(text), " %s", names[i].name);
-	for (const struct pmu_route *route = t->pmu->counters[0].reads; route->name; route++)
+	for (const struct pmu_route *route = pmu_typical_counter(t->pmu)->reads; route->name; route++)
 		format_append(text, sizeof(text), " %s", route->name);
-	for (const struct pmu_route *route = t->pmu->counters[0].writes; route->name; route++)
+	for (const struct pmu_route *route = pmu_typical_counter(t->pmu)->writes; route->name; route++)
 		format_append(text, sizeof(text), " %s", route->name);
 	trial_fact(t, "capabilities", "%s", text);
 }
@@ -60,7 +60,7 @@ static void list_inherited_state(struct trial *t)
 	for_each_register(t->pmu, reg)
 		if (reg->boot_value && !(reg->access == REGISTER_READ_ONLY && reg->explained == ~0ULL))
 			format_append(text, sizeof(text), "%s=%#llx ", reg->name, reg->boot_value);
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		if (counter->boot_value)
 			format_append(text, sizeof(text), "%s=%#llx ", counter->name, counter->boot_value);
 	trial_fact(t, "inherited", "%s%s", text, text[0] ? "and all else 0" : "all 0");

@@ -248,7 +248,7 @@ static void check_deeds(struct trial *t, const struct deed *deeds)
 {
 	counter_set able = pmu_counters_with(t->pmu, PMU_WRITABLE | PMU_FREEZABLE | PMU_FILTERS);
 	counter_set general = able & pmu_counters_with(t->pmu, PMU_GENERAL);
-	bool room_for_two = __builtin_popcount(uncrowded(t, general, 0)) > 1;
+	bool room_for_two = set_size(uncrowded(t, general, 0)) > 1;
 
 	for_each_in_set(t->pmu, counter, able) {
 		struct listener listener = {counter, .rings = RING_USER, .handling = HANDLER_USUAL};

@@ -5,7 +5,7 @@
  * 2. Started, stopped by each gate, reprogrammed, acknowledged and unmasked, while it rests on 0 and on its last value.
  * 3. Run from 0, through a carry into bit 31, 32 and its top bit, and from just over 2^31 and 2^32 short of overflow.
  * 4. Overflowed after its interrupt was turned off, and while LVTPC is masked. Only the status may show those.
- * 5. Given a status bit by software, where the PMU can do that.
+ * 5. Given a status bit by software, where the PMU can do that and the interrupt is no level.
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1 and 10.5.1; KVM's pmc_write_counter() and get_sample_period(), which turn
  * each such value into a period for the host.
@@ -195,7 +195,7 @@ static void check_controls(struct trial *t, struct listener listener)
 	t->doubt = UNCONFIRMED;
 	if (pmi_has_mask)
 		check_quiet(t, listener, (struct deed){.name = "a late unmask", .act = unmask_afterwards});
-	if (t->pmu->global_status_set)
+	if (t->pmu->global_status_set && !(t->pmu->features & PMU_LEVEL))
 		check_quiet(t, listener, (struct deed){.name = "status set", .act = set_status, .sets_status = true});
 	t->doubt = NULL;
 }

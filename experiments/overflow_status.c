@@ -24,7 +24,7 @@ static void check_status(struct trial *t, const char *name, counter_set expected
 	check_bits(t, name, pmu_overflowed(pmu_counters_with(t->pmu, PMU_SAMPLES)), expected);
 	if (!t->pmu->global_status)
 		return;
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		defined |= counter->status_bit;
 	check_bits(t, "no-stray-bits", register_read(t->pmu->global_status) & ~defined, 0);
 }

@@ -48,7 +48,7 @@ static void check_together(struct trial *t, counter_set counters, u64 offset, st
 	while ((unserved = overflow_all(t, &sampler, counters, offset)) != 0 && try_again(t, &tries))
 		continue;
 	trial_case(t, .counters = unserved ? unserved : counters, VALUE(offset));
-	trial_label(t, "counters %#x, %llu apart", counters, offset);
+	trial_label(t, "counters %#lx, %llu apart", counters, offset);
 	check_bits(t, "unserved", unserved, 0);
 	tally->echoes += sampler.echoes;
 	tally->late += sampler.causeless - sampler.echoes;

@@ -34,7 +34,7 @@ static void boot_state(struct trial *t)
 	check_advise(t, "unexplained",
 		     "Bits are set that a reset clears. Firmware has used the PMU, or state has survived a reset or "
 		     "leaked from a host.");
-	for_each_in_set(t->pmu, counter, ~0U) {
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS) {
 		trial_case(t, .counter = counter);
 		if (!boot_info.by_kexec)
 			check_that(t, "idle", !counter->held, "stopped", counter->held ? "enabled" : "stopped");
@@ -58,7 +58,7 @@ static void boot_state(struct trial *t)
 			continue;
 		if (mask)
 			check_bits(t, "power-on", reg->boot_value & mask, reg->power_on & mask);
-		if (reg->number == t->pmu->global_status) {
+		if (reg->number == t->pmu->global_status && !t->pmu->starts_unknown) {
 			check_bits(t, "no-overflow", reg->boot_value & counter_bits, 0);
 			judged |= all_bits;
 		}

@@ -15,7 +15,7 @@
 
 static void write_and_compare(struct trial *t, const struct pmu_register *reg, const char *name, u64 value, u64 mask)
 {
-	fault_code fault = register_try_write(reg->number, value);
+	fault_code fault = control_try_write(reg, reg->number, value);
 
 	trial_case(t, .reg = reg, VALUE(value));
 	trial_label(t, "%s", reg->name);
@@ -68,10 +68,10 @@ static void write_alone(struct trial *t, const struct register_state *state, con
 {
 	u64 ours = register_our_bits(reg), value = register_own_value(t->pmu, reg);
 
-	if (register_try_write(number, value ^ (reg->inert ? reg->inert & ours : ours & -ours)))
+	if (control_try_write(reg, number, value ^ (reg->inert ? reg->inert & ours : ours & -ours)))
 		return;
 	register_state_check(t, "separate", state, &(struct test_case){.reg = reg, .access = reg->name});
-	register_write(number, value);
+	control_try_write(reg, number, value);
 }
 
 static void check_separate(struct trial *t, unsigned features)

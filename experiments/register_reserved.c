@@ -41,7 +41,7 @@ static void set_bit(struct trial *t, const struct pmu_register *reg, unsigned bi
 	if (reg->lenient && (sets_status || reg->access == REGISTER_READ_WRITE) &&
 	    !register_try_read(sets_status ? t->pmu->global_status : reg->number, &seen))
 		check_bits(t, "dropped", seen & BIT(bit), 0);
-	register_write(reg->number, idle);
+	control_try_write(reg, reg->number, idle);
 	/* A write of 0 to the register that sets status bits clears nothing, so we clear the bit. */
 	if (sets_status)
 		register_try_write(t->pmu->global_status_clear, BIT(bit));

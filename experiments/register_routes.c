@@ -63,6 +63,13 @@ static void read_counted(struct trial *t, struct pmu_counter *counter, enum even
 	}
 }
 
+static const char *alias_access(const struct pmu_register *reg, bool writes)
+{
+	if (reg->indirect)
+		return writes ? "msr-selected" : "selected";
+	return writes ? "wrmsr-alias" : "rdmsr-alias";
+}
+
 static void write_by_each(struct trial *t, const struct pmu_register *reg)
 {
 	u64 idle = register_idle_value(reg), free = reg->inert & register_our_bits(reg);
@@ -74,28 +81,29 @@ static void write_by_each(struct trial *t, const struct pmu_register *reg)
 		fault_code fault = register_try_write(by_alias ? reg->alias : reg->number, value);
 
 		fault = fault ? fault : register_try_read(by_alias ? reg->number : reg->alias, &seen);
-		trial_case(t, .reg = reg, .access = by_alias ? "wrmsr-alias" : "rdmsr-alias", VALUE(value));
+		trial_case(t, .reg = reg, .access = alias_access(reg, by_alias), VALUE(value));
 		if (fault)
 			check_faults(t, "alias", fault, false);
 		else
 			check_bits(t, "alias", seen & free, value & free);
 	}
-	trial_case(t, .reg = reg, .access = "wrmsr-alias", VALUE(sure & -sure));
+	trial_case(t, .reg = reg, .access = alias_access(reg, true), VALUE(sure & -sure));
 	if (sure)
 		check_faults(t, "alias", register_try_write(reg->alias, idle | (sure & -sure)), true);
 	register_write(reg->number, idle);
 }
 
-static void gate_by_alias(struct trial *t, struct pmu_counter *counter, enum event_id event, u32 alias)
+static void gate_by_alias(struct trial *t, struct pmu_counter *counter, enum event_id event,
+			  const struct pmu_register *selector)
 {
 	pmu_start(counter, event);
 	u64 running = register_read(counter->selector);
 
-	trial_case(t, .counter = counter, .access = "wrmsr-alias");
-	if (!register_try_write(alias, 0))
+	trial_case(t, .counter = counter, .access = alias_access(selector, true));
+	if (!register_try_write(selector->alias, selector->idle))
 		check_equal(t, "alias-stops", measure_running(counter, passes_for(event, PERIOD)), 0);
-	register_write(counter->selector, 0);
-	if (!register_try_write(alias, running))
+	register_write(counter->selector, selector->idle);
+	if (!register_try_write(selector->alias, running))
 		check_at_least(t, "alias-starts", measure_running(counter, passes_for(event, PERIOD)), 1);
 	pmu_release(counter);
 }
@@ -114,7 +122,7 @@ static void routes(struct trial *t)
 		read_counted(t, counter, event);
 		/* A counter that has not passed its overflow is dead, and count.exact reports that. */
 		if (selector && selector->alias && pmu_past_overflow(counter, pmu_read(counter)) >= 0)
-			gate_by_alias(t, counter, event, selector->alias);
+			gate_by_alias(t, counter, event, selector);
 	}
 }
 

@@ -17,7 +17,7 @@ void register_state_fill(const struct pmu *pmu)
 {
 	for_each_register(pmu, reg)
 		if (reg->inert & register_our_bits(reg))
-			register_try_write(reg->number, register_own_value(pmu, reg));
+			control_try_write(reg, reg->number, register_own_value(pmu, reg));
 	for_each_in_set(pmu, counter, pmu_counters_with(pmu, STOPPED))
 		pmu_write(counter, 0x01010101ULL * (counter->index + 1));
 }

@@ -59,7 +59,7 @@ static void write_others(struct trial *t, struct flags *status)
 		u64 sure = reg->reserved & ~reg->doubtful;
 
 		if (register_our_bits(reg)) {
-			register_try_write(reg->number, register_own_value(t->pmu, reg));
+			control_try_write(reg, reg->number, register_own_value(t->pmu, reg));
 		} else if (reg == status->reg || reg->access == REGISTER_WRITE_ONLY) {
 			register_try_write(reg->number, 0);
 			if (reg == status->reg)
@@ -95,7 +95,8 @@ static void command(struct trial *t, struct flags *status, u32 number, u64 bits)
 	expect(t, sets ? "sets" : "clears", status, sets ? status->now | bits : status->now & ~bits, reg->name);
 	register_state_check(t, "separate", &before, &(struct test_case){.reg = status->reg, .access = reg->name});
 	trial_case(t, .reg = reg);
-	if (!register_try_read(number, &value))
+	/* Both names of a set and clear pair read its state. */
+	if (!status->reg->clear && !register_try_read(number, &value))
 		check_bits(t, "command-reads-0", value, 0);
 }
 

@@ -96,6 +96,8 @@ static void boot_state(struct trial *t)
 {
 	if (boot_info.by_kexec)
 		trial_skip(t, "kexec leaves each CPU's registers as the last kernel had them");
+	else if (t->pmu->starts_unknown)
+		trial_skip(t, "a reset may leave anything in this PMU's registers");
 	else
 		compare_each(t, compare_boot_state);
 }

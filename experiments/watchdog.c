@@ -223,7 +223,7 @@ static void lockup(struct trial *t)
 	}
 	/* The profiler's NMIs would also serve a watchdog that gets none of its own, so it runs alone first. */
 	watchdog_check(t, (struct pmu_counter *[]){watchdog, NULL}, settings);
-	if (watchdog_place(t->pmu, settings, ~0U, &placement))
+	if (watchdog_place(t->pmu, settings, ALL_COUNTERS, &placement))
 		watchdog_check(t, placement.counters, settings);
 	else
 		trial_fact(t, "profiler", "not tried: %s", placement.conflict);

@@ -79,7 +79,7 @@ void check_set_aside(struct trial *t, const char *name)
 
 static unsigned bearing_of_case(const struct trial *t)
 {
-	bool replay_counts_it = !t->event || t->event == &t->pmu->events[EVENT_CONDITIONAL_BRANCHES];
+	bool replay_counts_it = !t->event || t->event == &t->pmu->events[pmu_replay_event(t->pmu)];
 
 	return (t->bears ? t->bears : t->experiment->bears) & (replay_counts_it ? ~0U : ~(unsigned)BEARS_REPLAY);
 }

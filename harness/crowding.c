@@ -60,12 +60,9 @@ counter_set crowded_out(struct trial *t)
 counter_set uncrowded(struct trial *t, counter_set counters, unsigned turn)
 {
 	counter_set general = pmu_counters_with(t->pmu, PMU_GENERAL);
-	int room = __builtin_popcount(general) - __builtin_popcount(crowded_out(t));
+	int room = (int)set_size(general) - (int)set_size(crowded_out(t));
 
-	while (__builtin_popcount(counters & general) > MAX(room, 1)) {
-		counter_set left = counters & general;
-
-		counters &= ~(1U << (turn % 2 ? __builtin_ctz(left) : 31 - __builtin_clz(left)));
-	}
+	while ((int)set_size(counters & general) > MAX(room, 1))
+		counters &= ~set_end(counters & general, turn % 2 == 0);
 	return counters;
 }

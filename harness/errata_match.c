@@ -66,7 +66,7 @@ static bool covers(const struct erratum *erratum, const struct test_case *test_c
 {
 	s64 size = erratum->size ? erratum->size : 1;
 
-	return off >= MIN(size, 0) && off <= MAX(size, 0) && __builtin_popcount(test_case->counters) <= 1 &&
+	return off >= MIN(size, 0) && off <= MAX(size, 0) && set_size(test_case->counters) <= 1 &&
 	       matches(erratum->registers, test_case->reg ? test_case->reg->name : NULL) &&
 	       matches(erratum->workloads, test_case->workload) && matches(erratum->events, test_case->event) &&
 	       (!erratum->value || erratum->value == test_case->value);

@@ -12,10 +12,13 @@ static bool is_reset_with_pmu(u32 number)
 	const struct pmu *pmu = pmu_here();
 	const struct pmu_register *reg = pmu_register_at(pmu, number);
 
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		for_each_route(route, counter->writes)
 			if (route->number == number)
 				return true;
+	for_each_register(pmu, other)
+		if (other->clear == number || (other->indirect && other->alias == number))
+			reg = number ? other : reg;
 	return reg && !reg->shared && reg->access != REGISTER_ABSENT;
 }
 

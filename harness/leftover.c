@@ -21,7 +21,7 @@ void leftover_note_status(const struct pmu *pmu)
 {
 	undefined_status = 0;
 	if (pmu->starts_clear && pmu->global_status && !register_try_read(pmu->global_status, &undefined_status))
-		undefined_status &= ~(status_bits(pmu, ~0U) | pmu->status_others);
+		undefined_status &= ~(status_bits(pmu, ALL_COUNTERS) | pmu->status_others);
 }
 
 static u64 stray_bits(const struct pmu *pmu, const struct pmu_register *reg)

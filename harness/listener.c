@@ -42,8 +42,9 @@ void reprogram_running(struct pmu_counter *counter, struct pmu_setting setting)
 u64 gate_shut(const struct pmu_gate *gate)
 {
 	u64 open = register_read(gate->number);
+	struct register_write shut = gate_shutting(gate, open);
 
-	register_write(gate->number, gate->stops_when_set ? open | gate->mask : open & ~gate->mask);
+	register_write(shut.number, shut.value);
 	return open;
 }
 
@@ -67,7 +68,7 @@ static bool hear(const struct interrupted *at)
 		pmi_detach();
 		return true;
 	}
-	if (listener->handling & HANDLER_ACKNOWLEDGES)
+	if ((listener->handling & HANDLER_ACKNOWLEDGES) || (pmu_here()->features & PMU_LEVEL))
 		pmu_acknowledge(counter_bit(counter));
 	if ((listener->handling & HANDLER_UNMASKS) && (pmu_here()->features & PMU_MASKS_ON_PMI))
 		pmi_unmask();

@@ -7,8 +7,8 @@
 #include "harness/patience.h"
 
 enum handling {
-	HANDLER_RELOADS = 1, /* with the longest period */
-	HANDLER_ACKNOWLEDGES = 2,
+	HANDLER_RELOADS = 1,	  /* with the longest period */
+	HANDLER_ACKNOWLEDGES = 2, /* with PMU_LEVEL every handler does, or the interrupt would never end */
 	HANDLER_UNMASKS = 4,
 	HANDLER_STOPS = 8,
 	HANDLER_USUAL = HANDLER_RELOADS | HANDLER_ACKNOWLEDGES | HANDLER_UNMASKS,

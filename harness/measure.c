@@ -109,7 +109,7 @@ s64 measure_one(struct trial *t, const struct pmu_counter *counter, const struct
 struct counted measure_one_against(struct trial *t, const struct job *job, s64 expected)
 {
 	s64 expectations[PMU_COUNTERS_MAX] = {0};
-	unsigned index = (unsigned)__builtin_ctz(job->counters);
+	unsigned index = (unsigned)__builtin_ctzl(job->counters);
 	struct measurement result;
 
 	expectations[index] = expected;

@@ -59,12 +59,12 @@ static void describe_pmu(void *unused)
 		machine_describe("no-pmu", "%s", pmu->absence);
 		return;
 	}
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		general += (counter->features & PMU_GENERAL) != 0;
 	machine_describe("pmu-version", "%u", pmu->version);
 	machine_describe("general-counters", "%u", general);
 	machine_describe("fixed-counters", "%u", pmu->counter_count - general);
-	machine_describe("counter-width", "%u", pmu->counters[0].width);
+	machine_describe("counter-width", "%u", pmu_typical_counter(pmu)->width);
 }
 
 static void run_remote_call(void *argument)

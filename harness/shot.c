@@ -8,6 +8,8 @@
 /* The harness's own instructions may end a shorter period than this, so it gets no check for an early interrupt. */
 #define PERIOD_WITH_A_FIRST_HALF 2000
 
+#define NEEDS_NMI "perf and the watchdog need an NMI, to see code that runs with interrupts disabled."
+
 struct outcome {
 	u64 early, interrupts, causeless;
 	s64 past;
@@ -54,7 +56,7 @@ static bool came_early(const struct outcome *outcome)
 
 void check_shot(struct trial *t, const struct shot *shot)
 {
-	bool maskable = shot->delivery == PMI_VECTOR || !pmi_has_mask, once;
+	bool maskable = shot->delivery == PMI_VECTOR || !pmi_is_nmi, once;
 	struct outcome outcome;
 	unsigned tries = 0;
 
@@ -66,13 +68,13 @@ void check_shot(struct trial *t, const struct shot *shot)
 		   outcome.causeless ? ", and more with no cause" : "");
 	check_that(t, "not-early", !came_early(&outcome), "none",
 		   came_early(&outcome) ? "one before the overflow" : "none");
-	if (!outcome.interrupts || !(shot->delivery == PMI_VECTOR || pmi_has_mask))
+	if (!outcome.interrupts || !(shot->delivery == PMI_VECTOR || pmi_is_nmi))
 		return;
 	const char *name = maskable ? "by-vector" : "by-nmi";
 
 	check_explain(t, name,
-		      "The interrupt does not come in the way that LVTPC asks. perf and the watchdog need an NMI, to "
-		      "see code that runs with interrupts disabled.");
+		      pmi_has_mask ? "The interrupt does not come in the way that LVTPC asks. " NEEDS_NMI
+				   : "The interrupt does not come at the priority that it was given. " NEEDS_NMI);
 	check_that(t, name, outcome.maskable == maskable, maskable ? "vector" : "NMI",
 		   outcome.maskable ? "vector" : "NMI");
 }

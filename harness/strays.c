@@ -16,7 +16,7 @@ static bool in_group(const struct trial *t, const char *prefix)
 /* A counter that firmware holds may interrupt with good cause. */
 static bool is_watched(const struct trial *t)
 {
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		if (counter->held)
 			return false;
 	return (t->pmu->features & PMU_INTERRUPTS) && !(t->experiment->needs & PMU_INTERRUPTS) &&
@@ -30,7 +30,7 @@ static u64 overflow_bits(const struct trial *t)
 
 	if (t->pmu->global_status && in_group(t, "count."))
 		register_try_read(t->pmu->global_status, &status);
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		ours |= counter->status_bit;
 	return status & ours;
 }

@@ -91,10 +91,22 @@ void pmu_open_window(counter_set counters, struct window *window)
 	const struct pmu *pmu = pmu_here();
 
 	window->start.count = window->stop.count = 0;
-	if (!counters)
+	if (!counters) {
+		if (pmu->pacer && pmu->running)
+			register_list_add(&window->stop, pmu->pacer, 0);
 		return;
+	}
 	pmu->driver->transition(pmu, pmu->running, pmu->running | counters, &window->start);
 	pmu->driver->transition(pmu, pmu->running | counters, pmu->running, &window->stop);
+}
+
+struct register_write gate_shutting(const struct pmu_gate *gate, u64 open)
+{
+	const struct pmu_register *reg = pmu_register_at(pmu_here(), gate->number);
+
+	if (reg && reg->clear && !gate->stops_when_set)
+		return (struct register_write){reg->clear, gate->mask};
+	return (struct register_write){gate->number, gate->stops_when_set ? open | gate->mask : open & ~gate->mask};
 }
 
 u64 route_read(const struct pmu_route *route)
@@ -194,4 +206,13 @@ void pmu_acknowledge(counter_set counters)
 	list.count = 0;
 	pmu_list_acknowledge(counters, &list);
 	register_list_apply(&list);
+}
+
+void pmu_end_level(void)
+{
+	const struct pmu *pmu = pmu_here();
+
+	if (pmu->features & PMU_LEVEL)
+		register_write(pmu->global_status_clear,
+			       register_read(pmu->global_status) & register_read(pmu->interrupt_enable));
 }

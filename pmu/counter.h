@@ -27,6 +27,9 @@ void pmu_release(struct pmu_counter *counter);
 /* Fills in the window's start and stop writes, so that these stopped counters run only during it. */
 void pmu_open_window(counter_set counters, struct window *window);
 
+/* Returns the write that shuts this gate, whose register holds `open`. A write of `open` to that opens it again. */
+struct register_write gate_shutting(const struct pmu_gate *gate, u64 open);
+
 /* Returns the first route that reads the counter as a register (RDMSR, not RDPMC), or else its last route. */
 static inline const struct pmu_route *pmu_plain_route(const struct pmu_counter *counter)
 {
@@ -60,3 +63,5 @@ counter_set pmu_overflowed(counter_set among);
 /* Clears the counters' overflow state. Reload them first. */
 void pmu_acknowledge(counter_set counters);
 void pmu_list_acknowledge(counter_set counters, struct register_list *out);
+/* A handler that would otherwise leave overflows alone calls this. With PMU_LEVEL it clears those that interrupt. */
+void pmu_end_level(void);

@@ -84,7 +84,7 @@ bool pmu_driver_is_sound(const struct pmu_driver *driver, const struct pmu *pmu)
 
 	if (missing)
 		format(flaw, sizeof(flaw), "has no %s", missing);
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		if (!counter->reads[0].name || ((counter->features & PMU_WRITABLE) && !counter->writes[0].name))
 			format(flaw, sizeof(flaw), "has no route to %s %s", counter->reads[0].name ? "write" : "read",
 			       counter->name);

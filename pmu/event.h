@@ -3,8 +3,21 @@
 
 #include "lib/types.h"
 
-/* Bit i stands for pmu->counters[i]. */
-typedef u32 counter_set;
+/* Bit i stands for pmu->counters[i]. Only Arm has over 32 counters, so a 32-bit kernel needs just one word. */
+typedef unsigned long counter_set;
+
+#define ALL_COUNTERS (~(counter_set)0)
+
+static inline unsigned set_size(counter_set set)
+{
+	return (unsigned)__builtin_popcountl(set);
+}
+
+/* Returns the set's lowest or its highest counter, as a set. It must not be empty. */
+static inline counter_set set_end(counter_set set, bool highest)
+{
+	return highest ? ~(ALL_COUNTERS >> 1) >> __builtin_clzl(set) : set & -set;
+}
 
 enum event_id {
 	EVENT_INSTRUCTIONS,

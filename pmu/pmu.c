@@ -21,7 +21,7 @@ static void record_boot_state(struct pmu *pmu)
 	for_each_register(pmu, reg)
 		if (register_is_readable(reg))
 			reg->boot_fault = register_try_read(reg->number, &reg->boot_value);
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		try_read_counter(counter, &counter->boot_value);
 }
 
@@ -30,7 +30,7 @@ static void record_boot_state(struct pmu *pmu)
  */
 static bool any_counter_holds_a_value(struct pmu *pmu)
 {
-	for_each_in_set(pmu, counter, ~0U) {
+	for_each_in_set(pmu, counter, ALL_COUNTERS) {
 		u64 seen = 0;
 
 		if (counter->held)
@@ -126,7 +126,7 @@ void pmu_reset(struct pmu *pmu)
 	for_each_register(pmu, reg)
 		if ((reg->access == REGISTER_READ_WRITE || reg->access == REGISTER_WRITE_ONLY) && !reg->shared &&
 		    reg->held != ~0ULL)
-			register_try_write(reg->number, register_idle_value(reg));
+			control_try_write(reg, reg->number, register_idle_value(reg));
 	for_each_in_set(pmu, counter, pmu_counters_with(pmu, 0)) {
 		counter->setting = (struct pmu_setting){0};
 		if (counter->features & PMU_WRITABLE)
@@ -141,7 +141,7 @@ counter_set pmu_counters_with(const struct pmu *pmu, unsigned features)
 	features |= PMU_COUNTS;
 	for (unsigned i = 0; i < pmu->counter_count; i++)
 		if ((pmu->counters[i].features & features) == features)
-			set |= 1U << i;
+			set |= (counter_set)1 << i;
 	return set;
 }
 
@@ -183,4 +183,20 @@ const struct pmu_register *pmu_register_at(const struct pmu *pmu, u32 number)
 		if (reg->number == number)
 			return reg;
 	return NULL;
+}
+
+const struct pmu_counter *pmu_typical_counter(const struct pmu *pmu)
+{
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
+		if (counter->features & PMU_GENERAL)
+			return counter;
+	return pmu->counters;
+}
+
+fault_code control_try_write(const struct pmu_register *reg, u32 number, u64 value)
+{
+	u64 cleared = ~value & ~reg->held & (reg->writable | reg->tolerated);
+	fault_code fault = reg->clear ? register_try_write(reg->clear, cleared) : NO_FAULT;
+
+	return fault ? fault : register_try_write(number, value);
 }

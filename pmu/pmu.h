@@ -4,7 +4,7 @@
 #include "kernel/register.h"
 #include "pmu/event.h"
 
-#define PMU_COUNTERS_MAX 32
+#define PMU_COUNTERS_MAX (sizeof(counter_set) > 4 ? 33U : 32U)
 #define PMU_REGISTERS_MAX 96
 #define PMU_ROUTES_MAX 4
 #define PMU_GATES_MAX 4
@@ -27,6 +27,7 @@ enum pmu_feature {
 	PMU_UNADVERTISED = 1 << 12,   /* inferred from the CPU model, so a hypervisor may well not supply it */
 	PMU_PMI_AT_NEXT = 1 << 13,    /* interrupts at the event after the wrap, so a stop on 0 leaves no interrupt */
 	PMU_ALERTS_ON_EDGE = 1 << 14, /* an overflow while a handler runs may never interrupt */
+	PMU_LEVEL = 1 << 24, /* the interrupt lasts for as long as a counter that asks for it has its status bit */
 	/* Each of these marks a behaviour that the vendor's manual does not promise. */
 	PMU_PLAIN_EDGE = 1 << 15,    /* edge detection may ignore the counter mask and the invert bit */
 	PMU_STATUS_BY_PMI = 1 << 16, /* a counter that does not interrupt may not set its status bit */
@@ -100,6 +101,8 @@ struct pmu_register {
 	const char *kind; /* names the checks on it, so that an erratum can: selector, global-control, ... */
 	u32 number;
 	u32 alias; /* if not 0, a second number for the same register */
+	/* If not 0, a write to `number` only sets bits, and one to this number clears them. See control_try_write(). */
+	u32 clear;
 	enum register_access access;
 	u64 writable;	  /* bits that read back, and are safe to set one at a time on top of `idle` */
 	u64 inert;	  /* bits of `writable` that start no counter, whichever are set in whichever registers */
@@ -109,6 +112,7 @@ struct pmu_register {
 	u64 doubtful;	  /* bits of `writable` and `reserved` that no vendor text confirms, and that only warn */
 	bool unconfirmed; /* no vendor text confirms its faults, so a missing one only warns */
 	bool lenient;	  /* it ignores a write that it cannot take; if absent, it may read 0 */
+	bool indirect;	  /* an access by its alias takes several instructions, so a window cannot make one */
 	bool shared;	  /* also serves other ends, or a sibling thread: pmu_reset() leaves it alone */
 	u64 idle;
 	u64 power_on, power_on_mask; /* what those bits hold after a reset of the machine */
@@ -132,7 +136,9 @@ struct pmu {
 	bool core_wide;	   /* the threads of a core share one set of its registers */
 	/* Its counters, and its registers' bits outside `power_on_mask` and `explained`, are 0 until we set them. */
 	bool starts_clear;
-	char untested[200]; /* what it advertises and no experiment tests: see pmu_add_untested() */
+	bool starts_unknown;	  /* a reset may leave anything in its registers */
+	bool replays_by_branches; /* rr counts all branches here, and not just the conditional ones */
+	char untested[200];	  /* what it advertises and no experiment tests: see pmu_add_untested() */
 	u64 least_period;
 	u64 period_step; /* if not 0, periods should be multiples of this */
 	struct pmu_event events[EVENT_KINDS];
@@ -145,9 +151,13 @@ struct pmu {
 	 * absent.
 	 */
 	u32 global_control, global_status, global_status_clear, global_status_set;
+	u32 interrupt_enable;	  /* with PMU_LEVEL: it has a bit for each counter that asks for the interrupt */
 	u32 later_global_control; /* if there is none: the one that this family has from version 2 */
 	u32 bad_index_bits;	  /* any of these, added to the number of a direct route, must make the read fault */
-	u64 status_others;	  /* status bits that are defined, but belong to no counter */
+	/* If not 0, overflows show only when the PMU is touched, so a write of 0 to this register ends each workload.
+	 */
+	u32 pacer;
+	u64 status_others; /* status bits that are defined, but belong to no counter */
 	counter_set running;
 };
 
@@ -174,16 +184,25 @@ const char *pmu_lacks(const struct pmu *pmu, unsigned features);
 /* Returns the counters that are ours and have all these features. */
 counter_set pmu_counters_with(const struct pmu *pmu, unsigned features);
 const struct pmu_register *pmu_register_at(const struct pmu *pmu, u32 number);
+/* Returns the counter whose width and routes stand for the PMU's: the first general one, if there is any. */
+const struct pmu_counter *pmu_typical_counter(const struct pmu *pmu);
+/* Gives the register this value, by `number`: its own or its alias. A set and clear pair takes two writes. */
+fault_code control_try_write(const struct pmu_register *reg, u32 number, u64 value);
+
+static inline enum event_id pmu_replay_event(const struct pmu *pmu)
+{
+	return pmu->replays_by_branches ? EVENT_BRANCHES : EVENT_CONDITIONAL_BRANCHES;
+}
 
 static inline counter_set counter_bit(const struct pmu_counter *counter)
 {
-	return 1U << counter->index;
+	return (counter_set)1 << counter->index;
 }
 
 /* Returns the lowest counter of the set, or NULL if it is empty. */
 static inline struct pmu_counter *pmu_first(struct pmu *pmu, counter_set set)
 {
-	return set ? &pmu->counters[__builtin_ctz(set)] : NULL;
+	return set ? &pmu->counters[__builtin_ctzl(set)] : NULL;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators. */

@@ -85,6 +85,9 @@ void sampler_add(struct sampler *sampler, struct pmu_counter *counter, struct pm
 	setting.interrupt = true;
 	pmu_stop(counter);
 	pmu_load(counter, period);
+	/* An old status bit would interrupt as soon as the counter asks for that. */
+	if (pmu_here()->features & PMU_LEVEL)
+		pmu_acknowledge(counter_bit(counter));
 	pmu_configure(counter, setting);
 	pmu_acknowledge(counter_bit(counter));
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);

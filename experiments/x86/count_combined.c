@@ -57,7 +57,7 @@ static struct pmu_setting qualified(const struct qualifier *qualifier, unsigned 
 /* One run settles most cases. */
 static void check_count_within(struct trial *t, const char *name, const struct job *job, s64 least, s64 most)
 {
-	unsigned index = (unsigned)__builtin_ctz(job->counters);
+	unsigned index = (unsigned)__builtin_ctzl(job->counters);
 	struct measurement result;
 
 	measure_runs(t, job, 1, &result);

@@ -429,7 +429,7 @@ static void choose_counters(struct trial *t, struct generator *g, unsigned numbe
 	struct sequence *sequence = g->sequence;
 	counter_set able = sequence_counters(g->pmu), fixed = pmu_counters_with(g->pmu, PMU_FIXED), turn = able;
 
-	for (unsigned skipped = number % (unsigned)__builtin_popcount(able); skipped; skipped--)
+	for (unsigned skipped = number % set_size(able); skipped; skipped--)
 		turn &= turn - 1;
 	sequence->counters = turn & -turn;
 	sequence->shares_controls = g->pmu->driver->shared_selector || pmu_first(g->pmu, able)->gates[0].shared;

@@ -199,21 +199,22 @@ void replay_log_script(struct trial *t, const struct replay *r, const char *chec
 {
 	const struct sequence *sequence = r->sequence;
 	struct narrator n = {.t = t, .check = check, .status = status};
-	counter_set used = 0, general = 0;
+	counter_set used = 0;
+	unsigned general = 0;
 	bool interrupts = false;
 
 	for (unsigned i = 0; i < r->played; i++) {
 		used |= sequence->steps[i].counters;
 		interrupts |= sequence->steps[i].interrupt || sequence->steps[i].action == ACT_COUNT_INTERRUPTS;
 	}
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		general += (counter->features & PMU_GENERAL) != 0;
 	char fixed[32] = "";
 
 	if (used & pmu_counters_with(t->pmu, PMU_FIXED))
 		format(fixed, sizeof(fixed), " && fixed_counters >= %u", t->pmu->counter_count - general);
 	say(&n, "require pmu == \"%s\" && version >= %u && width == %u && counters >= %u%s", t->pmu->name,
-	    t->pmu->version, t->pmu->counters[0].width, general, fixed);
+	    t->pmu->version, pmu_typical_counter(t->pmu)->width, general, fixed);
 	if (t->pmu->later_global_control) {
 		format(n.why, sizeof(n.why), "a later version has one more gate");
 		say(&n, "if version >= 2");

@@ -1,6 +1,6 @@
 /*
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1, 18.2.2, 18.2.4.2 and 18.2.5, and 10.5.1 for LVTPC's mask; Microwatt's
- * pmu.vhdl for POWER's alerts.
+ * pmu.vhdl for POWER's alerts; Linux commit 54bbee190d42 for Arm's level.
  */
 #include "harness/explore/reference.h"
 
@@ -228,6 +228,9 @@ static void configure(struct reference *r, const struct pmu_counter *counter, co
 	write_control(r);
 	c->event = step->event;
 	c->rings = step->rings;
+	if ((r->sequence->pmu->features & PMU_LEVEL) && step->interrupt && !c->interrupt &&
+	    (r->may_be_set & counter_bit(counter)))
+		foresee_interrupt(r);
 	c->interrupt = step->interrupt;
 	c->disturbed = true;
 	find_running(r);
@@ -319,6 +322,10 @@ struct expectation reference_step(struct reference *r, const struct sequence_ste
 	r->deliverable |= quiet && !(pmu->features & PMU_MASKS_ON_PMI);
 	r->floor = r->deliverable ? r->least_interrupts : r->floor;
 	count_harness(r, EXPLORE_STEP_EVENTS);
+	/* The handler of a level clears the status bits that interrupt. */
+	for_each_in_set(pmu, flagged, pmu->features & PMU_LEVEL ? r->must_be_set : 0)
+		if (r->of[flagged->index].interrupt)
+			r->must_be_set &= ~counter_bit(flagged);
 	switch (step->action) {
 	case ACT_CONFIGURE:
 		configure(r, counter, step);

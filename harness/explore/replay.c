@@ -17,12 +17,13 @@ static struct shadow {
 	bool touched;
 } shadows[PMU_REGISTERS_MAX];
 
-/* It reloads, acknowledges and unmasks nothing, like a script's handler. Those are steps. */
+/* It reloads, acknowledges and unmasks nothing, like a script's handler, but it must end a level. */
 static bool count_interrupt(const struct interrupted *at)
 {
 	(void)at;
 	if (++interrupts == INTERRUPTS_MAX)
 		pmi_detach();
+	pmu_end_level();
 	return true;
 }
 
@@ -47,9 +48,30 @@ static void plan_control(struct played_step *played, const struct sequence_step 
 	const struct pmu_register *reg = pmu_register_at(reference.sequence->pmu, number);
 	struct shadow *shadow = shadow_of(reg);
 	u64 value = reference_gated(&reference, number, shadow->running, opened ? step : NULL);
+	u64 dropped = reg->clear ? shadow->written & ~value : 0, added = value & ~shadow->written;
+	bool by_alias = step->by_alias && reg->alias && !(reg->indirect && step->action == ACT_GATED);
 
-	if (value != shadow->written || step->action != ACT_CONFIGURE)
-		plan(played, step->by_alias && reg->alias ? reg->alias : number, shadow->written = value);
+	if (dropped)
+		plan(played, reg->clear, dropped);
+	if (dropped ? added : value != shadow->written || step->action != ACT_CONFIGURE)
+		plan(played, by_alias ? reg->alias : number, value);
+	shadow->written = value;
+}
+
+/* Returns the number of the register whose value this write of the driver's changes. */
+static u32 follow(const struct pmu *pmu, struct register_write write)
+{
+	for_each_register(pmu, reg) {
+		if (reg->number == write.number) {
+			shadow_of(reg)->running = write.value | (reg->clear ? shadow_of(reg)->running : 0);
+			break;
+		}
+		if (reg->clear == write.number) {
+			shadow_of(reg)->running &= ~write.value;
+			return reg->number;
+		}
+	}
+	return write.number;
 }
 
 /* The driver would stop the counter first. We write only where it would end up, and leave stopping to the gates. */
@@ -64,7 +86,7 @@ static void plan_configure(struct played_step *played, struct pmu_counter *count
 	pmu->driver->configure(pmu, counter, &list);
 	pmu->driver->transition(pmu, 0, pmu->running, &list);
 	for (unsigned i = 0; i < list.count; i++)
-		shadow_of(pmu_register_at(pmu, list.writes[i].number))->running = list.writes[i].value;
+		list.writes[i].number = follow(pmu, list.writes[i]);
 	for (unsigned i = 0; i < list.count; i++)
 		plan_control(played, step, list.writes[i].number, false);
 }
@@ -252,7 +274,11 @@ static void put_back(void *argument)
 	for_each_register(pmu, reg) {
 		struct shadow *shadow = &shadows[reg - pmu->registers];
 
-		if (shadow->touched && shadow->written != register_idle_value(reg))
+		if (!shadow->touched || shadow->written == register_idle_value(reg))
+			continue;
+		if (reg->clear)
+			register_write(reg->clear, shadow->written & ~register_idle_value(reg));
+		else
 			register_write(reg->number, register_idle_value(reg));
 	}
 	pmu->running = 0;

@@ -10,6 +10,7 @@
 	(BIT(ACCESS_RDMSR) | BIT(ACCESS_WRMSR) | BIT(ACCESS_RDPMC) | BIT(ACCESS_APIC_READ) | BIT(ACCESS_APIC_WRITE) |  \
 	 BIT(ACCESS_CPUID_EAX) | BIT(ACCESS_CPUID_EBX) | BIT(ACCESS_CPUID_ECX) | BIT(ACCESS_CPUID_EDX))
 #define ACCESSES_POWER (BIT(ACCESS_MFSPR) | BIT(ACCESS_MTSPR))
+#define ACCESSES_ARM (BIT(ACCESS_MRS) | BIT(ACCESS_MSR))
 
 /* The accesses that this architecture has. The portable code declines the others. */
 extern const u64 script_accesses;

@@ -31,9 +31,10 @@ static enum script_outcome access_machine(enum script_access access, u64 number,
 	} owners[] = {
 		{ACCESSES_X86, "rdmsr, wrmsr, rdpmc, cpuid and the APIC are for x86"},
 		{ACCESSES_POWER, "mfspr and mtspr are for POWER"},
+		{ACCESSES_ARM, "mrs and msr are for Arm"},
 	};
 
-	_Static_assert((ACCESSES_X86 | ACCESSES_POWER | BIT(ACCESS_TIMESTAMP)) == BIT(ACCESS_COUNT) - 1,
+	_Static_assert((ACCESSES_X86 | ACCESSES_POWER | ACCESSES_ARM | BIT(ACCESS_TIMESTAMP)) == BIT(ACCESS_COUNT) - 1,
 		       "every access has an owner");
 	if (script_accesses & BIT(access))
 		return script_access_register(access, number, value, reply);
@@ -53,6 +54,7 @@ static bool handle_interrupt(const struct interrupted *at)
 		guard_sees_storm(true, 0, 0);
 	current.steps_at_interrupt = current.run->main.steps;
 	script_interrupt(current.run);
+	pmu_end_level();
 	return true;
 }
 
@@ -142,12 +144,12 @@ static struct script_facts facts_of(const struct pmu *pmu)
 			 [FACT_VENDOR] = vendor_name(),
 			 [FACT_ENVIRONMENT] = machine.environment},
 		.number = {[FACT_VERSION] = pmu->version,
-			   [FACT_WIDTH] = pmu->counters[0].width,
+			   [FACT_WIDTH] = pmu_typical_counter(pmu)->width,
 			   [FACT_FAMILY] = machine.family,
 			   [FACT_MODEL] = machine.model},
 	};
 
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		facts.number[counter->features & PMU_GENERAL ? FACT_COUNTERS : FACT_FIXED_COUNTERS]++;
 	return facts;
 }

@@ -25,6 +25,8 @@ static const struct function functions[] = {
 	{"apic_write", "OFFSET, VALUE", "nn", TYPE_NOTHING, OP_ACCESS, ACCESS_APIC_WRITE, NULL},
 	{"mfspr", "SPR", "n0", TYPE_NUMBER, OP_ACCESS, ACCESS_MFSPR, NULL},
 	{"mtspr", "SPR, VALUE", "nn", TYPE_NOTHING, OP_ACCESS, ACCESS_MTSPR, NULL},
+	{"mrs", "REGISTER", "n0", TYPE_NUMBER, OP_ACCESS, ACCESS_MRS, NULL},
+	{"msr", "REGISTER, VALUE", "nn", TYPE_NOTHING, OP_ACCESS, ACCESS_MSR, NULL},
 	{"timestamp", "", "00", TYPE_NUMBER, OP_ACCESS, ACCESS_TIMESTAMP, NULL},
 	{"pmis", "", "", TYPE_NUMBER, OP_PMIS, 0, NULL},
 	{"bits", "VALUE, HIGH, LOW", "nnn", TYPE_NUMBER, OP_BITS, 0, NULL},

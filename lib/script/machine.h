@@ -33,6 +33,8 @@ enum script_access {
 	ACCESS_APIC_WRITE,
 	ACCESS_MFSPR,
 	ACCESS_MTSPR,
+	ACCESS_MRS,
+	ACCESS_MSR,
 	ACCESS_TIMESTAMP,
 	ACCESS_CPUID_EAX, /* these four take a leaf and a subleaf */
 	ACCESS_CPUID_EBX,

@@ -24,11 +24,18 @@ void script_set_up(void)
 		register_try_write(PMUSERENR, PMUSERENR_CR | PMUSERENR_ER);
 }
 
+static bool is_selected(u64 number)
+{
+	u64 through = number & LAST_REGISTER;
+
+	return number >> 16 <= CYCLE_BIT + 1 && (through == PMXEVCNTR || through == PMXEVTYPER);
+}
+
 enum script_outcome script_access_register(enum script_access access, u64 number, u64 value, struct script_reply *reply)
 {
 	bool writes = access == ACCESS_MSR;
 
-	if (number < FIRST_REGISTER || number > LAST_REGISTER)
+	if ((number < FIRST_REGISTER || number > LAST_REGISTER) && !is_selected(number))
 		return script_decline(reply, SCRIPT_BROKEN, "%#llx is no system register: they run from %#x to %#x",
 				      number, FIRST_REGISTER, LAST_REGISTER);
 	fault_code fault = writes ? journal_write((u32)number, value) : register_try_read((u32)number, &reply->value);
