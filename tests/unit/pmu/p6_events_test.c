@@ -50,7 +50,7 @@ static void each_event_has_its_counters_and_caveat(void **state)
 			cases[i].caveat ? event.caveat && strstr(event.caveat, cases[i].caveat) : !event.caveat;
 
 		if (event.counters != cases[i].counters || !caveat_agrees)
-			fail_msg("case %u: counters %#x, caveat %s", i, event.counters,
+			fail_msg("case %u: counters %#lx, caveat %s", i, event.counters,
 				 event.caveat ? event.caveat : "none");
 	}
 }
