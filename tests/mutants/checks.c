@@ -142,7 +142,7 @@ static void try_subject(void *data, void *round)
 	g_mutex_unlock(&lock);
 	if (!experiments->len)
 		return;
-	suite_run(&(struct request){subject->machine, NULL, subject->fault, experiments}, missed);
+	suite_run(&(struct request){subject->machine, NULL, subject->fault, experiments, WHOLE_SUITE}, missed);
 	strings_add_all(subject->tried, experiments);
 	g_mutex_lock(&lock);
 	see(missed);

@@ -7,8 +7,8 @@ struct machine {
 	const char *model;
 	const char *settings; /* as for --set */
 	unsigned cpus;
-	/* It has facilities or events that the default machines lack, so a mutant that survives there is tried here
-	 * too. */
+	bool is_amd;
+	/* It has facilities or events that the default machines lack, so a mutant is tried here too. */
 	bool promises_more;
 };
 

@@ -105,6 +105,28 @@ static u64 differ(struct mutant *mutant)
 	return mutant->difference == SAME ? low_bits(DEFAULT_MACHINES) : set;
 }
 
+static void try_on(struct mutant *mutant, const char *simulator, u64 set, enum part_of_suite part)
+{
+	for (unsigned i = 0; i < MACHINES && mutant->outcome < WARNED && mutant->outcome != HUNG; i++) {
+		const struct request request = {.machine = &machines[i], .simulator = simulator, .part = part};
+		enum outcome outcome = set & BIT(i) ? suite_run(&request, mutant->missed) : SURVIVED;
+
+		mutant->outcome = MAX(mutant->outcome, outcome);
+	}
+}
+
+static u64 first_of_each_vendor(u64 set)
+{
+	u64 amd = 0;
+
+	for (unsigned i = 0; i < MACHINES; i++)
+		amd |= machines[i].is_amd ? set & BIT(i) : 0;
+
+	u64 intel = set & ~amd;
+
+	return (intel & -intel) | (amd & -amd);
+}
+
 void mutant_judge(struct mutant *mutant, bool always)
 {
 	gint64 start = g_get_monotonic_time();
@@ -114,12 +136,8 @@ void mutant_judge(struct mutant *mutant, bool always)
 	if (mutant->ran) {
 		g_autofree char *simulator = build_simulator(mutant->site);
 
-		for (unsigned i = 0; i < MACHINES && mutant->outcome < WARNED && mutant->outcome != HUNG; i++) {
-			const struct request request = {.machine = &machines[i], .simulator = simulator};
-			enum outcome outcome = set & BIT(i) ? suite_run(&request, mutant->missed) : SURVIVED;
-
-			mutant->outcome = MAX(mutant->outcome, outcome);
-		}
+		try_on(mutant, simulator, set, LIKELY_PART);
+		try_on(mutant, simulator, first_of_each_vendor(set), OTHER_PART);
 		unlink(simulator);
 	}
 	mutant->judged = true;

@@ -12,8 +12,12 @@
 
 /* No check rests on the samples of a cost, which take a fifth of a default run. */
 #define EVERY_RUN "run --log - --append samples=9 --timeout 900 --silence 120"
+#define LIKELY                                                                                                         \
+	"register.*,count.exact,count.events,count.clocks,count.specific,count.slots,count.qualifiers,"                \
+	"count.selector-bits,count.host-guest,count.combined,count.halt,count.lock-speculation,overflow.status,"       \
+	"overflow.delivery,overflow.freeze"
 /* A run that needs several times the usual is taken to hang. Unlike a time limit, this holds on a busy machine. */
-#define CPU_SECONDS 25
+#define CPU_SECONDS 16
 #define RECORD "^# \\|\\d+\\| (check|early|result|begin|barepmu) (\\S+) (?:\\d+ )?(\"[^\"]*\"|\\S+) (\\S+)"
 
 /* What a log said, by "EXPERIMENT" and "EXPERIMENT CHECK". The values are outcomes: a pass is SURVIVED. */
@@ -49,6 +53,10 @@ static GPtrArray *command_for(const struct request *request)
 		strings_addf(argv, "--set=%s", request->machine->settings);
 	if (request->fault)
 		strings_addf(argv, "--fault=%s", request->fault);
+	if (request->part == LIKELY_PART)
+		strings_add_split(argv, LIKELY, ",");
+	if (request->part == OTHER_PART)
+		strings_add(argv, "--append=skip=" LIKELY);
 	if (request->experiments)
 		strings_add_all(argv, request->experiments);
 	/* QEMU boots the last kernel that it is given. */
@@ -154,19 +162,19 @@ static void run(const struct request *request, struct reading *reading)
 		reading->outcome = MAX(reading->outcome, endless ? HUNG : CRASHED);
 }
 
-static const struct verdicts *healthy_verdicts(const struct machine *machine)
+static const struct verdicts *healthy_verdicts(const struct machine *machine, enum part_of_suite part)
 {
-	static struct verdicts all[MACHINES];
+	static struct verdicts all[MACHINES][PARTS_OF_SUITE];
 	static GMutex locks[MACHINES];
 	size_t index = (size_t)(machine - machines);
-	struct verdicts *verdicts = &all[index];
+	struct verdicts *verdicts = &all[index][part];
 	struct reading reading = {.record = verdicts};
 
 	g_mutex_lock(&locks[index]);
 	if (!verdicts->of) {
 		*verdicts = (struct verdicts){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 					      strings_new(), strings_new()};
-		run(&(struct request){.machine = machine}, &reading);
+		run(&(struct request){.machine = machine, .part = part}, &reading);
 		if (reading.outcome != SURVIVED && (reading.outcome != WARNED || !reading.ended))
 			errx(2, "the healthy sim:%s %s does not pass", machine->model, machine->settings);
 	}
@@ -176,7 +184,7 @@ static const struct verdicts *healthy_verdicts(const struct machine *machine)
 
 enum outcome suite_run(const struct request *request, GPtrArray *missed)
 {
-	struct reading reading = {.healthy = healthy_verdicts(request->machine), .missed = missed};
+	struct reading reading = {.healthy = healthy_verdicts(request->machine, request->part), .missed = missed};
 
 	run(request, &reading);
 	return reading.outcome;
@@ -184,10 +192,10 @@ enum outcome suite_run(const struct request *request, GPtrArray *missed)
 
 GPtrArray *suite_checks(const struct machine *machine)
 {
-	return healthy_verdicts(machine)->checks;
+	return healthy_verdicts(machine, WHOLE_SUITE)->checks;
 }
 
 bool suite_bears_on_trust(const struct machine *machine, const char *experiment)
 {
-	return strings_contain(healthy_verdicts(machine)->bearing, experiment);
+	return strings_contain(healthy_verdicts(machine, WHOLE_SUITE)->bearing, experiment);
 }

@@ -16,11 +16,20 @@ enum outcome {
 	OUTCOMES
 };
 
+/* A quarter of the default suite's time goes to experiments that catch nearly all mutants. */
+enum part_of_suite {
+	WHOLE_SUITE,
+	LIKELY_PART,
+	OTHER_PART,
+	PARTS_OF_SUITE
+};
+
 struct request {
 	const struct machine *machine;
 	const char *simulator, *fault; /* either may be NULL */
-	/* If NULL, the default suite runs, up to the first experiment with a new failure or warning. */
+	/* If NULL, `part` runs, up to the first experiment with a new failure or warning. */
 	GPtrArray *experiments;
+	enum part_of_suite part;
 };
 
 /* Adds "EXPERIMENT CHECK" to `missed` for each check that came out worse than on the healthy machine. */

@@ -7,7 +7,6 @@
  */
 #include <err.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include "lib/random.h"
@@ -259,7 +258,7 @@ static void print(size_t machine, const struct finding *finding)
 
 int main(int argc, char **argv)
 {
-	char settled[64] = ""; /* the vendors that have a machine on which the mutant is visible */
+	bool settled[2] = {false}; /* whether the mutant is visible on a machine of Intel's, and on one of AMD's */
 	bool differs = false;
 
 	if (argc != 3)
@@ -270,19 +269,14 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	twins_load(argv[1], argv[2]);
 	for (size_t i = 0; i < MACHINES; i++) {
-		twins_boot(&machines[i], 0, false);
-
-		const char *vendor = healthy->machine->model->vendor;
-
-		if (strstr(settled, vendor) && !machines[i].promises_more)
+		if (settled[machines[i].is_amd] && !machines[i].promises_more)
 			continue;
 
 		struct finding finding = compare(&machines[i]);
 
 		print(i, &finding);
 		differs |= finding.difference != SAME;
-		if (finding.difference == VISIBLE && !strstr(settled, vendor))
-			strncat(settled, vendor, sizeof(settled) - strlen(settled) - 1);
+		settled[machines[i].is_amd] |= finding.difference == VISIBLE;
 	}
 	for (size_t i = 0; i < MACHINES && !differs; i++) {
 		struct finding finding = examine(&machines[i], false, true);

@@ -5,9 +5,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "sim/x86/families/intel.h"
+
 /* No later than this, an interrupt has a skid that --set could give too. */
 #define LONGEST_SKID 10000
 #define LONG_MODE (1U << 29)
+/* The other bits of IA32_MISC_ENABLE are for string instructions, power and the like. */
+#define MISC_BITS_OF_PMU (MISC_PERFMON_AVAILABLE | BIT(11) | BIT(12))
 
 /* clang-format off */
 #define MODEL_CALLS(X) \
@@ -226,6 +230,10 @@ static u64 access_msr(u32 msr, bool write, u64 value)
 			twin->seen[0] = twin->rdmsr(twin->self, msr, &twin->seen[1]);
 	}
 	value = twins->seen[1];
+	if (msr == IA32_MISC_ENABLE && twins[1].seen[1] != value && !((twins[1].seen[1] ^ value) & MISC_BITS_OF_PMU)) {
+		note(FOREIGN, "RDMSR %#x gives %#llx, not %#llx", msr, twins[1].seen[1], value);
+		twins[1].seen[1] = value;
+	}
 	settle_step(write ? "WRMSR" : "RDMSR", msr);
 	return value;
 }
