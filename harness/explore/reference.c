@@ -77,9 +77,20 @@ static void write_control(struct reference *r)
 	}
 }
 
-static void work_gates(struct reference *r, const struct sequence_step *step, bool open)
+/* Netburst's overflow flag is in the selector, so a write there may cancel an interrupt that awaits the next event. */
+static void rewrite(struct reference *r, u32 number)
 {
 	write_control(r);
+	for_each_explored(r, counter)
+	{
+		if ((r->sequence->pmu->features & PMU_PMI_AT_NEXT) && counter->selector == number)
+			r->of[counter->index].disturbed = true;
+	}
+}
+
+static void work_gates(struct reference *r, const struct sequence_step *step, bool open)
+{
+	rewrite(r, step_counter(r->sequence, step)->gates[step->way].number);
 	for_each_explored(r, counter)
 	{
 		u8 *shut = &r->of[counter->index].shut, gates = gates_worked(r, step, counter);
@@ -367,7 +378,7 @@ struct expectation reference_step(struct reference *r, const struct sequence_ste
 		r->deliverable = quiet && !r->unsettled;
 		break;
 	case ACT_REWRITE:
-		write_control(r);
+		rewrite(r, step->reg->number);
 		break;
 	case ACT_READ_ABSENT:
 		r->traits |= step->value >> 30 ? TRAIT_BAD_INDEX : 0;
