@@ -5,7 +5,7 @@
  * 2. While it still runs, read it by each route between two reads by the first, and expect a value between theirs.
  * 3. Stop it. Expect the same value by every route. No read may have a bit above the width.
  * 4. Write each register that has two addresses by one and read it by the other, both ways round. Expect a reserved
- *    bit to fault at the second too.
+ *    bit to fault at the second too, and one that the first ignores not to.
  * 5. Start a counter by the second address of its selector, and expect it to count. Stop it there, and expect it to
  *    stand still.
  *
@@ -90,6 +90,11 @@ static void write_by_each(struct trial *t, const struct pmu_register *reg)
 	trial_case(t, .reg = reg, .access = alias_access(reg, true), VALUE(sure & -sure));
 	if (sure)
 		check_faults(t, "alias", register_try_write(reg->alias, idle | (sure & -sure)), true);
+	u64 ignored = reg->tolerated & -reg->tolerated;
+
+	trial_case(t, .reg = reg, .access = "wrmsr-alias", VALUE(ignored));
+	if (ignored && !register_try_write(reg->number, idle | ignored))
+		check_faults(t, "alias", register_try_write(reg->alias, idle | ignored), false);
 	register_write(reg->number, idle);
 }
 

@@ -282,6 +282,12 @@ class mmio
 	mov (AX), %eax
 	next_pass
 
+class apic
+	mov class_apic, AX
+	mov (AX), %edx
+	mov %edx, (AX)
+	next_pass
+
 class system_call
 	int $VECTOR_NOTHING
 	next_pass

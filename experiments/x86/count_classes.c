@@ -16,6 +16,7 @@
 #include "harness/measure.h"
 #include "harness/x86/workloads.h"
 #include "kernel/x86/acpi.h"
+#include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
 
 #define PASSES 8
@@ -67,6 +68,7 @@
 	X(invlpg, RING_KERNEL, false, 1, 0, 0, 1, 0)                                                                   \
 	X(port_write, RING_KERNEL, false, 1, 0, 0, 1, 0)                                                               \
 	X(mmio, RING_KERNEL, false, 2, 0, 0, 1, 0)                                                                     \
+	X(apic, RING_KERNEL, false, 3, 0, 0, 2, 0)                                                                     \
 	X(system_call, RING_USER, false, 1, 1, 1, 1, 0)                                                                \
 	X(invalid_opcode, RING_USER, false, 0, 0, 0, 2, 0)                                                             \
 	X(privileged, RING_USER, false, 0, 0, 0, 2, 0)                                                                 \
@@ -93,6 +95,8 @@ static const struct class
 
 /* The class mmio reads this register: the I/O APIC's index, which every hypervisor emulates. */
 uintptr_t class_device;
+/* The class apic reads this register of the xAPIC, and writes it back. */
+volatile u32 *class_apic;
 
 struct team {
 	counter_set counters;
@@ -163,7 +167,8 @@ static void count_classes(struct trial *t, const struct team *team)
 		bool fits = team->counts || (class->workload.special && class->rings != RING_USER);
 
 		if (fits && (class->rings & ring) && !(class->features & ~features) &&
-		    (class->workload.code != mmio_class || class_device))
+		    (class->workload.code != mmio_class || class_device) &&
+		    (class->workload.code != apic_class || class_apic))
 			count_class(t, team, &class->workload, class->plain);
 	}
 	count_class(t, team, &workload_cpuids, false);
@@ -212,6 +217,7 @@ static void every_class(struct trial *t)
 	check_advise_noisy(t, "no-surplus",
 			   "Each exit to the hypervisor, or each fault, adds an event. Counts run slightly high.");
 	class_device = acpi_pin_of(0).ioapic;
+	class_apic = apic_obstacle() ? NULL : apic_address(APIC_SVR);
 	if (cpuid(1, 0).edx & FPU)
 		cr0_write(cr0_read() & ~(CR0_EM | CR0_TS));
 	if (cpuid(1, 0).edx & FXSR)

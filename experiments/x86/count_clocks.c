@@ -4,7 +4,7 @@
  * 1. Count cycles, reference cycles and slots on two counters at once, over user code. Expect each counter, fixed or
  *    general, to give what the first does.
  * 2. Time a loop by each counter of reference cycles and by the TSC. Expect the fixed counter to keep the TSC's rate. A
- *    general one may follow a slower clock, but no faster one.
+ *    general one may follow a slower clock, but no faster one, and keeps its rate whatever the loop.
  * 3. Expect CPUIDs, which serialize or trap, to take more ticks than as many instructions of a plain loop.
  *
  * None of these events is exact, and a guest's TSC may be scaled, so a miss only warns. Sources: Intel SDM vol. 3
@@ -68,7 +68,7 @@ static void compare_counters(struct trial *t, enum event_id event, unsigned feat
 }
 
 /* Returns the events in 1,000 ticks. A short stretch is subtracted, since a hypervisor leaves its own time out. */
-static s64 rate_of(struct pmu_counter *counter, unsigned long passes)
+static s64 rate_of(struct pmu_counter *counter, const struct workload *workload, unsigned long passes)
 {
 	s64 events[2], ticks[2];
 
@@ -77,12 +77,31 @@ static s64 rate_of(struct pmu_counter *counter, unsigned long passes)
 	for (unsigned i = 0; i < 2; i++) {
 		u64 before = pmu_read(counter), start = ticks_now();
 
-		workload_run(&workload_straight, i ? passes : 1);
+		workload_run(workload, i ? passes : 1);
 		events[i] = (s64)counter_delta(before, pmu_read(counter), counter->width);
 		ticks[i] = (s64)(ticks_now() - start);
 	}
 	pmu_release(counter);
 	return (events[1] - events[0]) * PER_MILLE / MAX(ticks[1] - ticks[0], 1);
+}
+
+/* With no rate to expect, only this tells a slow clock from an event of the code, such as its branches. */
+static void compare_loops(struct trial *t, struct pmu_counter *counter)
+{
+	const s64 slack = PER_MILLE / CLOCKS_AGREE_PARTS;
+	unsigned tries = 0;
+	s64 expected, rate;
+
+	do {
+		expected = rate_of(counter, &workload_straight, RATE_PASSES * (tries + 1));
+		rate = rate_of(counter, &workload_branchy, RATE_PASSES * (tries + 1));
+	} while (MAX(rate - expected, expected - rate) > slack && try_again(t, &tries));
+	check_advise(
+		t, "steady-rate",
+		"The rate of reference cycles depends on the code that runs, so they are no clock. A frequency or a "
+		"utilisation that is worked out from them is wrong.");
+	if (rate || expected)
+		check_between(t, "steady-rate", rate, expected - slack, expected + slack);
 }
 
 static void compare_with_tsc(struct trial *t, struct pmu_counter *counter)
@@ -93,13 +112,15 @@ static void compare_with_tsc(struct trial *t, struct pmu_counter *counter)
 
 	/* A host's interrupt takes ticks but no cycles. Longer tries make the reads' own jitter count for less. */
 	do
-		rate = rate_of(counter, RATE_PASSES * (tries + 1));
+		rate = rate_of(counter, &workload_straight, RATE_PASSES * (tries + 1));
 	while (rate && (rate < least || rate > PER_MILLE + slack) && try_again(t, &tries));
 	trial_case(t, .counter = counter);
 	trial_label(t, "%s, in 1000 ticks", counter->name);
 	if (rate)
 		check_between(t, counter->features & PMU_FIXED ? "tsc-rate" : "not-above-tsc", rate, least,
 			      PER_MILLE + slack);
+	if (rate && rate < PER_MILLE - slack && (counter->features & PMU_GENERAL))
+		compare_loops(t, counter);
 }
 
 /* A hypervisor can take the time of its exits off the guest's TSC. The first run only warms the code. */

@@ -20,12 +20,14 @@
 #define PERF_CTL_INV BIT(23)
 #define CNT_MASK(events) ((u64)(events) << 24)
 #define EVERY_CYCLE (PERF_CTL_INV | CNT_MASK(3))
+/* This turns the event for branches into 0x3F, and sets each bit of the unit mask and the counter mask. */
+#define EVERY_OTHER_BIT (PERF_CTL_INV | CNT_MASK(0xff) | PERFEVTSEL_INT | 0xfffd)
 
 static s64 count_with(struct trial *t, struct pmu_counter *counter, u64 bits)
 {
 	struct pmu_setting setting = pmu_setting_for(EVENT_BRANCHES);
 
-	setting.event.code |= bits;
+	setting.event.code ^= bits;
 	pmu_configure(counter, setting);
 	return measure_one(t, counter, &workload_loop, PASSES, false);
 }
@@ -35,7 +37,7 @@ static void check_other_fields(struct trial *t, struct pmu_counter *counter)
 {
 	static const u64 fields[] = {
 		CNT_MASK(1),	       PERF_CTL_EDGE,	      EVERY_CYCLE,	     EVERY_CYCLE | BIT(32),
-		EVERY_CYCLE | BIT(33), EVERY_CYCLE | BIT(34), EVERY_CYCLE | BIT(35),
+		EVERY_CYCLE | BIT(33), EVERY_CYCLE | BIT(34), EVERY_CYCLE | BIT(35), EVERY_OTHER_BIT,
 	};
 
 	for (unsigned i = 0; i < ARRAY_SIZE(fields); i++) {

@@ -55,7 +55,7 @@ static void in_use(struct trial *t)
 		return;
 	}
 	for_each_register(t->pmu, reg) {
-		u64 ours = register_our_bits(reg) & ~reg->doubtful;
+		u64 ours = register_our_bits(reg);
 
 		for (u64 left = ours; left; left &= left - 1) {
 			u64 bit = left & -left;

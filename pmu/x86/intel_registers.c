@@ -32,6 +32,9 @@
  */
 #define GLOBAL_STATUS_OTHERS (BIT(48) | BIT(54) | BIT(55) | 0x3fULL << 58)
 
+/* No part with an architectural PMU has these bits (Linux, asm/msr-index.h). */
+#define DEBUGCTL_UNDEFINED (~low_bits(16) | 0x38)
+
 /* The driver knows so many events of CPUID's list, but for this one. */
 #define KNOWN_EVENTS 12
 #define EVENT_BIT_BACK_END BIT(8)
@@ -224,8 +227,8 @@ void intel_add_other_registers(struct pmu *pmu, const struct layout *layout)
 		pmu_add_register(pmu,
 				 (struct pmu_register){.kind = "debug-control",
 						       .number = IA32_DEBUGCTL,
-						       .reserved = if_virtual(~low_bits(32)),
-						       .doubtful = ~low_bits(32),
+						       .reserved = if_virtual(DEBUGCTL_UNDEFINED),
+						       .doubtful = DEBUGCTL_UNDEFINED,
 						       .explained = DEBUGCTL_FREEZE_WHILE_SMM},
 				 "DEBUGCTL");
 	}

@@ -94,6 +94,17 @@ FAULT("general-ref-cycles-fast", ON_INTEL, "count.clocks", "warn",
       "on a general counter, reference cycles outrun the TSC, as core cycles would",
       .layer.stepped = hasten_general_reference);
 
+static void count_branches_for_reference(struct sim_cpu *cpu)
+{
+	for_each_in_set(index, cpu->present & GENERAL_COUNTERS)
+		if (cpu->counters[index].config.event == EVENT_REFERENCE_CYCLES)
+			cpu->counters[index].config.event = EVENT_BRANCHES;
+}
+
+FAULT("general-ref-cycles-no-clock", ON_INTEL, "count.clocks", "warn",
+      "on a general counter, the event for reference cycles counts branches",
+      .layer.program = count_branches_for_reference);
+
 static void count_slots_for_cycles(struct sim_cpu *cpu)
 {
 	struct counter_config *config = &cpu->counters[FIRST_FIXED + 1].config;

@@ -40,6 +40,29 @@ FAULT("any-thread-ignores-ring", ON_INTEL, "count.combined", "warn",
       "with AnyThread, the last general counter counts both rings", .min_version = 3,
       .layer.program = any_thread_in_all_rings);
 
+COMBINATION(enable_by_interrupt, counter->config.interrupts && (cpu->global_control & BIT(counter_index(cpu, counter))),
+	    enabled = true)
+COMBINATION(invert_by_unit_mask, counter->select &BIT(15), invert = true)
+COMBINATION(kernel_by_unit_mask, counter->select &BIT(13), rings |= RING_0)
+
+FAULT("interrupt-bit-enables", ON_BOTH, "count.crossed", "fail",
+      "the last general counter runs without its enable bit, if its interrupt is on",
+      .layer.program = enable_by_interrupt);
+FAULT("unit-mask-inverts", ON_BOTH, "count.crossed", "fail",
+      "the unit mask's top bit also inverts the last general counter's mask", .layer.program = invert_by_unit_mask);
+FAULT("unit-mask-counts-kernel", ON_AMD, "count.crossed", "warn",
+      "a bit of the unit mask makes the last counter count the kernel too", .layer.program = kernel_by_unit_mask);
+
+static void miss_ring_changes(struct sim_cpu *cpu, struct step *step)
+{
+	(void)step;
+	for_each_in_set(index, cpu->running)
+		cpu->counters[index].condition_held = true;
+}
+
+FAULT("edge-misses-ring-change", ON_INTEL, "count.crossed", "warn",
+      "edge detection does not see an event begin when its ring is entered", .layer.step = miss_ring_changes);
+
 static void share_fixed_rings(struct sim_cpu *cpu)
 {
 	cpu->counters[FIRST_FIXED].config.rings |= cpu->counters[FIRST_FIXED + 1].config.rings;

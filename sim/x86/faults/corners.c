@@ -4,6 +4,7 @@
 #include "sim/x86/faults/fault.h"
 
 #define LATE_BY 200000
+#define FEATURE_IBS (1U << 10)
 
 static void loosen_fixed_alias(struct sim_cpu *cpu)
 {
@@ -38,6 +39,16 @@ static void forget_mode_under_mask(struct sim_cpu *cpu)
 FAULT("guest-only-lost-under-mask", ON_AMD, "count.host-guest", "warn",
       "with an inverted mask, GuestOnly counts the host's cycles", .layer.program = forget_mode_under_mask);
 
+static void show_ibs(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cpuid *result)
+{
+	(void)cpu, (void)subleaf;
+	if (leaf == 0x80000001)
+		result->ecx |= FEATURE_IBS;
+}
+
+FAULT("ibs-without-registers", ON_AMD, "register.cpuid", "warn", "CPUID offers IBS, whose registers fault",
+      .layer.cpuid = show_ibs);
+
 static void delay_inverted(struct sim_cpu *cpu, struct overflow *overflow)
 {
 	const struct counter_config *config = &cpu->counters[overflow->counter].config;
@@ -58,6 +69,16 @@ static void leave_out_hits(struct sim_cpu *cpu, struct step *step)
 
 FAULT("references-only-miss", ON_INTEL, "count.events", "warn", "the event for cache references counts only the misses",
       .layer.step = leave_out_hits);
+
+static void ignore_unit_mask(struct sim_cpu *cpu)
+{
+	for_each_in_set(index, cpu->present & GENERAL_COUNTERS)
+		if (bit_field(cpu->counters[index].select, 7, 0) == 0xc5)
+			cpu->counters[index].config.event = EVENT_MISPREDICTS;
+}
+
+FAULT("mispredicts-ignore-unit-mask", ON_INTEL, "count.specific", "warn",
+      "each event for one kind of mispredicted branch counts them all", .layer.program = ignore_unit_mask);
 
 static void interrupt_at_each_branch(struct sim_cpu *cpu, struct step *step)
 {
