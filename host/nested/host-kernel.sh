@@ -1,16 +1,17 @@
 #!/bin/bash
-# host-kernel.sh SERIES|FILE.deb|BUILT-TREE FOLDER
+# host-kernel.sh SERIES|FILE.deb|BUILT-TREE FOLDER kvm-amd|kvm-intel
 #
-# Leaves in FOLDER a nested host's kernel: vmlinuz, and in modules/ kvm_amd with what it needs, as NN-NAME.ko in the
-# order of loading. Nothing is installed. The status is 2 for bad input and 3 for any other failure.
+# Leaves in FOLDER a nested host's kernel: vmlinuz, and in a folder of its name that module with what it needs, as
+# NN-NAME.ko in the order of loading. Nothing is installed. The status is 2 for bad input and 3 for any other failure.
 set -euo pipefail
 shopt -s nullglob inherit_errexit
 export LC_ALL=C
 
 declare -A suites=([5.10]=bullseye [6.1]=bookworm [6.12]=trixie [latest]=sid)
+declare -A vendors=([kvm-amd]=AMD [kvm-intel]=Intel)
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/barepmu/host-kernels
-wanted=$1 result=$2
+wanted=$1 result=$2 kvm=$3
 work=$result.work
 
 say() { printf 'barepmu: %s\n' "$*" >&2; }
@@ -26,38 +27,40 @@ module_file() {
 
 # add_module ROOT NAME TO: it goes after the modules that it depends on, which its .modinfo section names.
 add_module() {
-	local name=${2//-/_} file needed added=("$3"/modules/??-"${2//-/_}".ko)
+	local name=${2//-/_} file needed added=("$3"/??-"${2//-/_}".ko)
 	((${#added[@]} == 0)) || return 0
 	file=$(module_file "$1" "$name")
 	[[ $file ]] || refuse "$wanted lacks the module $name, which KVM needs"
-	bsdcat "$file" >"$3/$name"
-	for needed in $(tr '\0' '\n' <"$3/$name" | sed -n 's/^depends=\([a-z0-9_,-]*\)$/\1/p' | tr , ' '); do
+	bsdcat "$file" >"$3/.$name"
+	for needed in $(tr '\0' '\n' <"$3/.$name" | sed -n 's/^depends=\([a-z0-9_,-]*\)$/\1/p' | tr , ' '); do
 		add_module "$1" "$needed" "$3"
 	done
-	added=("$3"/modules/*)
-	mv "$3/$name" "$3/modules/$(printf %02d ${#added[@]})-$name.ko"
+	added=("$3"/*)
+	mv "$3/.$name" "$3/$(printf %02d ${#added[@]})-$name.ko"
 }
 
-# gather ROOT TO: ROOT is a built tree or unpacked packages.
+# gather ROOT TO MODULE: ROOT is a built tree or unpacked packages.
 gather() {
+	local vendor=${vendors[$3]}
+	local option=CONFIG_KVM_${vendor^^}
 	local images=("$1"/arch/x86/boot/bzImag[e] "$1"/boot/vmlinuz-* "$1"/usr/lib/modules/*/vmlinuz*)
 	local configs=("$1"/.confi[g] "$1"/boot/config-* "$1"/usr/lib/modules/*/confi[g] /dev/null)
 	((${#images[@]})) || refuse "$wanted holds no kernel: neither arch/x86/boot/bzImage nor boot/vmlinuz-*"
-	mkdir -p "$2/modules"
+	mkdir -p "$2/$3"
 	cp "${images[0]}" "$2/vmlinuz"
-	! grep -qx CONFIG_KVM_AMD=y "${configs[0]}" || return 0
+	! grep -qx "$option=y" "${configs[0]}" || return 0
 	# A tree keeps the modules of an earlier configuration.
-	if [[ ${configs[0]} != /dev/null ]] && ! grep -qx CONFIG_KVM_AMD=m "${configs[0]}"; then
-		refuse "$wanted has no KVM for AMD: its configuration lacks CONFIG_KVM_AMD"
+	if [[ ${configs[0]} != /dev/null ]] && ! grep -qx "$option=m" "${configs[0]}"; then
+		refuse "$wanted has no KVM for $vendor: its configuration lacks $option"
 	fi
-	[[ $(module_file "$1" kvm-amd) ]] || refuse "$wanted has no KVM for AMD: there is no kvm-amd.ko." \
+	[[ $(module_file "$1" "$3") ]] || refuse "$wanted has no KVM for $vendor: there is no $3.ko." \
 		"In a tree, run 'make modules'; beside a package, put its linux-modules package"
-	add_module "$1" kvm-amd "$2"
+	add_module "$1" "$3" "$2/$3"
 }
 
-# unpack_into_cache NAME PACKAGE...: the entry appears whole or not at all.
+# unpack_into_cache NAME PACKAGE...: the entry appears whole or not at all. It serves the other vendor too, if it can.
 unpack_into_cache() {
-	local entry=$cache/$1 package
+	local entry=$cache/$1 package other
 	shift
 	mkdir -p "$work/root"
 	for package; do
@@ -66,8 +69,11 @@ unpack_into_cache() {
 			refuse "${package##*/} is damaged, or no Debian package: $(head -n 1 "$work/errors")"
 		fi
 	done
-	gather "$work/root" "$work/entry"
-	rm -rf "$entry.part"
+	gather "$work/root" "$work/entry" "$kvm"
+	for other in "${!vendors[@]}"; do
+		[[ $other == "$kvm" ]] || (gather "$work/root" "$work/entry" "$other") 2>/dev/null || rm -r "$work/entry/${other:?}"
+	done
+	rm -rf "$entry.part" "$entry"
 	mv "$work/entry" "$entry.part"
 	mv "$entry.part" "$entry"
 }
@@ -118,10 +124,10 @@ download() {
 
 # Two runs may want one kernel at once.
 is_cached() {
-	[[ ! -d $cache/$1 ]] || return 0
+	[[ ! -d $cache/$1/$kvm ]] || return 0
 	{ mkdir -p "$cache" && exec 9>"$cache/$1.lock"; } || give_up "cannot write to the cache, $cache"
 	flock 9
-	[[ -d $cache/$1 ]]
+	[[ -d $cache/$1/$kvm ]]
 }
 
 command -v bsdtar >/dev/null || give_up "a nested target needs bsdtar: install the package libarchive-tools"
@@ -134,7 +140,7 @@ if [[ $wanted && ${suites[$wanted]-} ]]; then
 		unpack_into_cache "$entry" "$work"/packages/*.deb
 	fi
 elif [[ -d $wanted ]]; then
-	gather "$(realpath -- "$wanted")" "$result"
+	gather "$(realpath -- "$wanted")" "$result" "$kvm"
 	exit
 elif [[ ${wanted##*/} =~ ^(bzImage|vmlinu[xz]) ]]; then
 	refuse "$wanted is a kernel without its modules: name the tree that it was built in, or its package"

@@ -12,6 +12,7 @@
 #include "host/support/cleanup.h"
 #include "host/support/files.h"
 #include "host/support/process.h"
+#include "lib/text.h"
 
 #define USUAL_SERIES "6.12"
 #define SECONDS_TO_START 600
@@ -34,11 +35,18 @@ static const char *const firmware[] = {"bios-256k.bin", "kvmvapic.bin", "multibo
 static struct ram_disk disk;
 static GPtrArray *no_arguments;
 
-/* The script leaves vmlinuz and modules/ in the folder. It talks to the user itself. */
-static int get_kernel(const char *which, const char *folder)
+/* A target is named after its host's module. */
+static const char *kvm_module(const struct vm_config *config)
 {
+	return text_after(config->target->name, "nested:");
+}
+
+/* The script leaves vmlinuz and a folder of modules in this one. It talks to the user itself. */
+static int get_kernel(const struct vm_config *config, const char *folder)
+{
+	const char *which = config->host_kernel ? config->host_kernel : USUAL_SERIES;
 	const char *script = shipped_path(NESTED_KERNEL_SCRIPT);
-	char *const argv[] = {"bash", (char *)script, (char *)which, (char *)folder, NULL};
+	char *const argv[] = {"bash", (char *)script, (char *)which, (char *)folder, (char *)kvm_module(config), NULL};
 	struct process process;
 	int status = script && process_start(&process, argv, 0) ? process_finish(&process, LONGEST_DOWNLOAD_MS) : -1;
 
@@ -52,9 +60,10 @@ static void add_in_folder(const char *folder, const char *source)
 	ram_disk_add(&disk, name, source);
 }
 
-static void add_modules(void)
+static void add_modules(const struct vm_config *config)
 {
-	const char *pattern = temp_plain_path("host/modules/*.ko");
+	g_autofree char *name = g_strdup_printf("host/%s/*.ko", kvm_module(config));
+	const char *pattern = temp_plain_path(name);
 	glob_t found = {0};
 
 	glob(pattern, 0, NULL, &found);
@@ -131,9 +140,8 @@ int nested_prepare(const struct vm_config *config)
 	if (!status)
 		status = add_qemu(config);
 	if (!status)
-		status = add_init() ? get_kernel(config->host_kernel ? config->host_kernel : USUAL_SERIES, folder)
-				    : EXIT_ERROR;
-	add_modules();
+		status = add_init() ? get_kernel(config, folder) : EXIT_ERROR;
+	add_modules(config);
 	return status;
 }
 
