@@ -12,51 +12,18 @@
  *
  * On x86 the state that must move is what KVM offers for saving: msrs_to_save_pmu[] in Linux's arch/x86/kvm/x86.c.
  */
-#include "experiments/migrate.h"
-
 #include "harness/experiment.h"
 #include "harness/measure.h"
+#include "harness/migration.h"
 #include "harness/patience.h"
-#include "kernel/guard.h"
-#include "kernel/migration.h"
-#include "kernel/options.h"
 #include "kernel/time.h"
 #include "pmu/counter_math.h"
 
-#define MOVE_SECONDS 10
 #define WORK 200000
 /* This is far above what a counter that restarted from 0 reaches, and far from overflow. */
 #define HEAD_START 0x10000000
 
 #define SURVIVES "A guest that is migrated while perf or rr runs "
-
-bool host_migrates(struct trial *t)
-{
-	if (option_text("host.migrate"))
-		return true;
-	trial_skip(t, "needs barepmu run --migrate");
-	return false;
-}
-
-bool migrate(struct trial *t)
-{
-	u64 start = ticks_now();
-	bool moved = false;
-
-	/* The host may let the clocks run on during the migration, which would set off the hang alarm. */
-	alarm_stop();
-	migration_request();
-	for (unsigned polls = 0; !moved && (polls < 1000 || ticks_now() - start < MOVE_SECONDS * ticks_per_second);
-	     polls++) {
-		moved = console_receive() == MIGRATION_PROOF;
-		ticks_wait(moved ? 0 : ticks_in_microseconds(100));
-	}
-	t->alarm_set = 0;
-	trial_progress(t);
-	if (!moved)
-		trial_error(t, "the host did not migrate the guest");
-	return moved;
-}
 
 static counter_set load_counters(struct trial *t, enum event_id events[PMU_COUNTERS_MAX])
 {

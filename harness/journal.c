@@ -1,10 +1,15 @@
 #include "harness/journal.h"
 
+#include "kernel/cpu.h"
 #include "kernel/machine.h"
 #include "kernel/state.h"
 #include "pmu/pmu.h"
 
-static struct register_write kept[256];
+static struct kept {
+	u64 value;
+	u32 number, cpu;
+	bool is_back;
+} kept[256];
 static unsigned count;
 
 static bool is_reset_with_pmu(u32 number)
@@ -25,7 +30,7 @@ static bool is_reset_with_pmu(u32 number)
 static bool is_kept(u32 number)
 {
 	for (unsigned i = 0; i < count; i++)
-		if (kept[i].number == number)
+		if (kept[i].number == number && kept[i].cpu == cpu_index())
 			return true;
 	return false;
 }
@@ -40,7 +45,7 @@ void journal_keep(u32 number)
 	if (count == ARRAY_SIZE(kept))
 		machine_spoil("more than %zu registers were written", ARRAY_SIZE(kept));
 	else
-		kept[count++] = (struct register_write){number, old};
+		kept[count++] = (struct kept){old, number, cpu_index(), false};
 }
 
 fault_code journal_write(u32 number, u64 value)
@@ -56,19 +61,23 @@ fault_code journal_write(u32 number, u64 value)
 }
 
 /* A register that counts never reads back as written, so we only ask that the experiment's value has gone. */
-static bool put_back(struct register_write old)
+static void put_back(void *argument)
 {
+	struct kept *old = argument;
 	u64 left, now;
 
-	if (register_try_read(old.number, &left) == NO_FAULT && left == old.value)
-		return true;
-	return register_try_write(old.number, old.value) == NO_FAULT &&
-	       register_try_read(old.number, &now) == NO_FAULT && now != left;
+	old->is_back = (register_try_read(old->number, &left) == NO_FAULT && left == old->value) ||
+		       (register_try_write(old->number, old->value) == NO_FAULT &&
+			register_try_read(old->number, &now) == NO_FAULT && now != left);
 }
 
+/* CPUs may share a register, so the writes of all are undone in one order. */
 void journal_undo(void)
 {
-	while (count)
-		if (!put_back(kept[--count]))
-			machine_spoil("register %#x does not take its old value back", kept[count].number);
+	while (count) {
+		struct kept *old = &kept[--count];
+
+		if (!cpu_call(old->cpu, put_back, old) || !old->is_back)
+			machine_spoil("register %#x does not take its old value back", old->number);
+	}
 }

@@ -106,6 +106,12 @@ void trial_progress(struct trial *t)
 	alarm_start(timeout_seconds + log_longest_seconds());
 }
 
+void trial_move_alarm(void)
+{
+	if (timeout_seconds)
+		alarm_start(timeout_seconds + log_longest_seconds());
+}
+
 struct pmu_counter *trial_next_counter(struct trial *t, const struct pmu_counter *previous, counter_set set)
 {
 	struct pmu_counter *next =

@@ -44,6 +44,8 @@ void trial_error(struct trial *t, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void trial_fact(struct trial *t, const char *name, const char *pattern, ...) PRINTF_LIKE(3, 4);
 /* Puts off the hang alarm, up to a limit. Checks and measurements call it, and so should any other long loop. */
 void trial_progress(struct trial *t);
+/* Makes the hang alarm watch the calling CPU, where the trial goes on. */
+void trial_move_alarm(void);
 
 /* Returns the set's next counter after `previous`, and makes it the case. After the last it returns NULL. */
 struct pmu_counter *trial_next_counter(struct trial *t, const struct pmu_counter *previous, counter_set set);

@@ -7,6 +7,7 @@
 #include "host/support/arguments.h"
 #include "host/support/files.h"
 #include "host/target/target.h"
+#include "lib/registers.h"
 #include "lib/sim_settings.h"
 #include "lib/text.h"
 
@@ -111,6 +112,16 @@ static int list_keys(const struct target *only)
 	return EXIT_PASSED;
 }
 
+static int list_registers(const struct target *only)
+{
+	struct named_register each;
+
+	for (unsigned i = 0; register_at(i, only ? only->arch->name : NULL, &each); i++)
+		if (each.is_on_arch)
+			printf("%-30s  %#10x  %10u\n", each.name, each.number, each.number);
+	return EXIT_PASSED;
+}
+
 static int by_name(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
@@ -148,10 +159,10 @@ static const struct {
 } lists[] = {
 	{"experiments", .kind = "experiment"}, {"targets", .list = list_targets}, {"faults", .list = list_faults},
 	{"events", .list = list_events},       {"workloads", .kind = "workload"}, {"keys", .list = list_keys},
-	{"options", .kind = "option"},	       {"scripts", .list = list_scripts},
+	{"options", .kind = "option"},	       {"scripts", .list = list_scripts}, {"registers", .list = list_registers},
 };
 
-#define LISTS "experiments | targets | faults | events | workloads | keys | options | scripts"
+#define LISTS "experiments | targets | faults | events | workloads | keys | options | scripts | registers"
 
 static int show(GPtrArray *words, const char *target_name)
 {
@@ -176,6 +187,7 @@ static int list_command(int argc, char **argv)
 }
 
 COMMAND(.name = "list", .arguments = "[--target T] [" LISTS "]",
-	.summary = "list experiments, targets, faults, events, workloads, keys of --set, kernel options or scripts",
+	.summary = "list experiments, targets, faults, events, workloads, keys of --set, kernel options, scripts or "
+		   "registers",
 	.run = list_command,
 	.help = "  --target T       only what applies to T; with events, also libpfm4's names for its PMU\n");

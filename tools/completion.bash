@@ -19,7 +19,7 @@ _barepmu_candidates() {
 		:-*) echo --help --version ;;
 		:* | help:*) "$1" --help | awk '/^  [a-z]/ { print $1 } END { print "help" }' ;;
 		*:-*) "$1" "$2" --help 2>/dev/null | awk '/^  -/ { print $1 } END { print "--help" }' ;;
-		list:*) echo experiments targets faults events workloads keys options scripts ;;
+		list:*) echo experiments targets faults events workloads keys options scripts registers ;;
 		run:* | image:*)
 			if [[ $3 == image ]]; then
 				echo iso efi pxe disk kexec lava

@@ -11,9 +11,9 @@
  * Sources: Linux's kvm/book3s_hv_p9_perf.c, for what KVM must switch, and power9_idle_stop(), which says that early
  * POWER9 wake with PMAO set or with the counters stuck. kvm-unit-tests' powerpc/sprs.c also writes such patterns.
  */
-#include "experiments/migrate.h"
 #include "experiments/power/bypass.h"
 #include "harness/measure.h"
+#include "harness/migration.h"
 #include "harness/timing.h"
 
 #define SHORT_IDLES 32

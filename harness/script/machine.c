@@ -3,9 +3,12 @@
 
 #include "harness/experiment.h"
 #include "harness/finding.h"
+#include "harness/migration.h"
 #include "harness/script/alive.h"
 #include "harness/script/arch.h"
 #include "harness/script/measure.h"
+#include "harness/script/visit.h"
+#include "kernel/cpu.h"
 #include "kernel/guard.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
@@ -49,11 +52,17 @@ static bool handle_interrupt(const struct interrupted *at)
 {
 	if (!script_interrupt_may_be_pmi(at))
 		return false;
+
+	bool made_progress = current.steps_at_interrupt != current.run->main.steps;
+
 	/* A script's loop may be interrupted at one address every time. If its step count grows, that is no storm. */
-	if (current.steps_at_interrupt != current.run->main.steps)
+	if (made_progress)
 		guard_sees_storm(true, 0, 0);
 	current.steps_at_interrupt = current.run->main.steps;
-	script_interrupt(current.run);
+	if (script_handler_enter(made_progress)) {
+		script_interrupt(current.run, cpu_index());
+		script_handler_leave();
+	}
 	pmu_end_level();
 	return true;
 }
@@ -84,7 +93,9 @@ static void log_check(const struct script_check *check)
 {
 	char meaning[300];
 	struct finding finding = {
-		.status = check->failures ? STATUS_FAIL : STATUS_PASS,
+		.status = !check->failures    ? STATUS_PASS
+			  : check->only_warns ? STATUS_WARN
+					      : STATUS_FAIL,
 		.cases = check->cases,
 		.misses = check->failures,
 		.condition = check->expected,
@@ -116,13 +127,23 @@ static void log_metric(const struct script_metric *metric)
 			   (struct metric_notes){.exact = metric->quantity == QUANTITY_EXACT});
 }
 
-static const struct script_machine operations = {
-	.access = access_machine,
-	.measure = measure_workload,
-	.watch_interrupts = watch_interrupts,
-	.check = log_check,
-	.metric = log_metric,
-};
+/* A line tests nothing, so an experiment that is skipped after it has not passed in part. */
+static void log_line(u32 number, const char *line)
+{
+	enum status status = current.t->status;
+	char name[16];
+
+	format(name, sizeof(name), "print-%u", number);
+	trial_fact(current.t, name, "%s", line);
+	current.t->status = status;
+}
+
+static enum script_outcome migrate_guest(struct script_reply *reply)
+{
+	if (!host_migrates(current.t))
+		return script_decline(reply, SCRIPT_UNAVAILABLE, "migrate() needs barepmu run --migrate");
+	return migrate(current.t) ? SCRIPT_DONE : SCRIPT_BROKEN;
+}
 
 #define AS_PAIR(name, signature) {(signature), (name)},
 
@@ -146,13 +167,43 @@ static struct script_facts facts_of(const struct pmu *pmu)
 		.number = {[FACT_VERSION] = pmu->version,
 			   [FACT_WIDTH] = pmu_typical_counter(pmu)->width,
 			   [FACT_FAMILY] = machine.family,
-			   [FACT_MODEL] = machine.model},
+			   [FACT_MODEL] = machine.model,
+			   [FACT_CPU] = cpu_index(),
+			   [FACT_CPUS] = cpu_count()},
 	};
 
 	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		facts.number[counter->features & PMU_GENERAL ? FACT_COUNTERS : FACT_FIXED_COUNTERS]++;
 	return facts;
 }
+
+static enum script_outcome run_block(bool first)
+{
+	enum script_outcome outcome =
+		first && current.watching ? watch_interrupts(&current.run->main.reply) : SCRIPT_DONE;
+
+	current.facts = facts_of(current.t->pmu);
+	return outcome == SCRIPT_DONE ? script_run_block(current.run) : outcome;
+}
+
+static enum script_outcome run_on_cpu(u64 cpu, struct script_reply *reply)
+{
+	enum script_outcome outcome = script_visit(current.t, cpu, run_block, reply);
+
+	current.facts = facts_of(current.t->pmu);
+	return outcome;
+}
+
+static const struct script_machine operations = {
+	.access = access_machine,
+	.measure = measure_workload,
+	.watch_interrupts = watch_interrupts,
+	.check = log_check,
+	.metric = log_metric,
+	.print = log_line,
+	.migrate = migrate_guest,
+	.on_cpu = run_on_cpu,
+};
 
 void script_trial_run(struct trial *t, const struct script_file *file, struct script_program *program, u32 experiment,
 		      struct script_run *memory)
@@ -166,6 +217,7 @@ void script_trial_run(struct trial *t, const struct script_file *file, struct sc
 	script_set_up();
 	script_forget_priced();
 	current.outcome = script_run(memory, &program->experiments[experiment]);
+	script_end_visits(t);
 	if (current.outcome == SCRIPT_DONE || current.outcome == SCRIPT_UNAVAILABLE)
 		current.priced_in_vain = !script_priced_are_alive(t);
 	current.ended = true;
@@ -186,6 +238,7 @@ void script_trial_conclude(struct trial *t)
 	const struct script_thread *thread = &current.run->main;
 	char reason[sizeof(thread->reply.why) + 80] = "";
 
+	script_end_visits(t);
 	script_report(current.run);
 	checks_flush(t);
 	if (!text_equal(current.file_name, SCRIPT_COMMAND_LINE))
@@ -193,6 +246,8 @@ void script_trial_conclude(struct trial *t)
 	format_append(reason, sizeof(reason), "%s", current.ended ? thread->reply.why : t->reason);
 	if (!current.ended)
 		format(t->reason, sizeof(t->reason), "%s", reason);
+	else if (current.outcome == SCRIPT_DONE && current.run->print_count)
+		t->status = status_worse(t->status, STATUS_PASS);
 	else if (current.outcome == SCRIPT_DONE)
 		trial_skip(t, "the script reached no expect and no record here");
 	else if (current.outcome != SCRIPT_UNAVAILABLE)

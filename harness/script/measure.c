@@ -220,8 +220,10 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 		pmi_detach();
 	reply->value = (u64)job.result;
 	reply->exact = job.exact;
-	if (!finished)
+	if (!finished) {
+		reply->exception = fault_name(aborted.fault);
 		return script_decline(reply, SCRIPT_FAULTED, "%s", abort_fault_text(&aborted));
+	}
 	if (job.counter && job.may_have_wrapped)
 		return script_decline(
 			reply, SCRIPT_BROKEN,

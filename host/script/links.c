@@ -4,6 +4,7 @@
 
 #include "host/script/assemble.h"
 #include "host/script/resolve.h"
+#include "lib/format.h"
 
 void write_entry(GString *module, const char *kind, u32 number, const char *key, const void *bytes, size_t size)
 {
@@ -55,11 +56,40 @@ static bool link_code(GString *module, const struct script_text *text, u32 index
 /* From a place in the copied text to the same place in the source, where an escape takes two bytes. */
 static u32 source_offset(const struct script_program *program, const struct script_text *text, u32 offset)
 {
+	const struct script_hole *hole = &program->holes[text->first_hole], *no_hole = hole + text->hole_count;
+	g_autofree char *value = g_malloc(SCRIPT_MAX_BYTES);
 	u32 at = text->offset;
 
-	while (offset--)
-		at += program->source[at] == '\\' && strchr("nt\"\\", program->source[at + 1]) ? 2 : 1;
+	while (at < text->offset + text->length) {
+		bool in_hole = hole < no_hole && hole->offset == at;
+		size_t length = in_hole ? script_spell_choice(program, text, hole, value, SCRIPT_MAX_BYTES) : 1;
+
+		if (offset < length)
+			break;
+		offset -= (u32)length;
+		at += in_hole									 ? hole++->length
+		      : program->source[at] == '\\' && strchr("nt\"\\", program->source[at + 1]) ? 2
+												 : 1;
+	}
 	return MIN(at, text->offset + text->length);
+}
+
+static void name_variant(const struct script_program *program, const struct script_text *text,
+			 struct script_mistake *mistake)
+{
+	u32 stride = 1, named = 0;
+	char value[40];
+
+	for (u32 i = 0; i < text->hole_count; i++) {
+		const struct script_hole *hole = &program->holes[text->first_hole + i];
+
+		if (hole->source != HOLE_VARIABLE || hole->stride != stride || hole->count == 1)
+			continue;
+		stride *= hole->count;
+		script_spell_choice(program, text, hole, value, sizeof(value));
+		format_append(mistake->message, sizeof(mistake->message), "%s %.*s = %s", named++ ? "," : ", with",
+			      hole->length - 2, program->source + hole->offset + 1, value);
+	}
 }
 
 bool write_links(GString *module, const struct script_program *program, const struct processor *processor,
@@ -71,9 +101,17 @@ bool write_links(GString *module, const struct script_program *program, const st
 		if (!text->need || !text->arches)
 			continue;
 
-		g_autofree char *copy = g_malloc0(text->length + 1);
+		size_t size = (text->hole_count ? SCRIPT_MAX_BYTES + 1 : text->length) + 1;
+		g_autofree char *copy = g_malloc(size);
 
-		script_copy_text(program, index, copy, text->length + 1);
+		script_copy_text(program, index, copy, size);
+		if (strlen(copy) > SCRIPT_MAX_BYTES) {
+			mistake->offset = text->offset;
+			format(mistake->message, sizeof(mistake->message),
+			       "with its variables this code is longer than the limit of %u KiB",
+			       SCRIPT_MAX_BYTES / 1024);
+			return false;
+		}
 
 		bool linked = text->need == NEED_EVENT
 				      ? link_event(module, text, index, copy, processor, mistake)
@@ -81,6 +119,7 @@ bool write_links(GString *module, const struct script_program *program, const st
 
 		if (!linked) {
 			mistake->offset = source_offset(program, text, mistake->offset);
+			name_variant(program, text, mistake);
 			return false;
 		}
 	}

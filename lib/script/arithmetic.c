@@ -7,8 +7,14 @@ struct span text_of(const struct script_run *run, u64 value)
 {
 	if (value == NO_TEXT)
 		return (struct span){"", 0};
+	if (value >= FIRST_MADE_TEXT) {
+		const u8 *made = &run->made[value - FIRST_MADE_TEXT];
+
+		return (struct span){(const char *)made + 1, *made};
+	}
 	if (value >= FIRST_FACT_TEXT) {
-		const char *fact = run->facts->text[value - FIRST_FACT_TEXT];
+		const char *fact = value >= FIRST_EXCEPTION_TEXT ? script_exception_names[value - FIRST_EXCEPTION_TEXT]
+								 : run->facts->text[value - FIRST_FACT_TEXT];
 
 		return (struct span){fact, text_length(fact)};
 	}

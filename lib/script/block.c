@@ -69,19 +69,22 @@ void parse_repeat(struct compiler *c)
 }
 
 /* Gives `items` every text of the list. They are consecutive, since each stands in quotes. */
-static void parse_further_items(struct compiler *c, struct value *items)
+static void parse_further_items(struct compiler *c, struct value *items, const struct variable *variable, u16 *choices)
 {
 	emit(c, OP_VISIT, 0);
 	while (accept_token(c, ",")) {
+		u32 start = c->program->instruction_count;
+
 		if (items->type == TYPE_TEXT) {
 			items->last_text = parse_quoted(c);
-			emit(c, OP_PUSH, items->last_text);
+			emit_text(c, items->last_text);
 		} else {
 			parse_typed(c, items->type);
 		}
 		if (items->last_text - items->first_text >= MAX_LIST_TEXTS)
 			fail_at(c, c->previous.offset, "this list is longer than the limit of %u texts",
 				MAX_LIST_TEXTS);
+		*choices = add_choices(c, *choices, variable, start, start);
 		emit(c, OP_VISIT, 0);
 	}
 }
@@ -95,6 +98,7 @@ void parse_for(struct compiler *c)
 	demand_token(c, "in");
 
 	bool quoted = c->token.kind == TOKEN_TEXT;
+	u32 first = c->program->instruction_count, last = first;
 	struct value items = parse_expression(c);
 	bool is_range = accept_token(c, "to");
 
@@ -104,26 +108,47 @@ void parse_for(struct compiler *c)
 		fail_at(c, c->token.offset, "a range is written 'FIRST to LAST'");
 	if (is_range) {
 		demand_type(c, items, TYPE_NUMBER);
+		last = c->program->instruction_count;
 		parse_typed(c, TYPE_NUMBER);
 	}
 
+	u16 choices = add_choices(c, NO_CHOICES, find_variable(c, &name), first, last);
 	u32 start = emit(c, is_range ? OP_RANGE : OP_LIST, 0), slot = emit(c, OP_DATA, 0);
 
 	emit(c, OP_DATA, items.type == TYPE_WORKLOAD ? NO_TEXT : name_text | (quoted ? HOLDS_TEXTS : 0));
 	block->skip = start;
 	if (!is_range) {
-		parse_further_items(c, &items);
+		parse_further_items(c, &items, find_variable(c, &name), &choices);
 		block->skip = emit(c, OP_LEAVE, 0);
 		jump_here(c, start);
 	}
-	c->program->instructions[slot] = instruction_of(OP_DATA, bind_variable(c, &name, items));
+
+	u32 variable = bind_variable(c, &name, items);
+
+	c->program->instructions[slot] = instruction_of(OP_DATA, variable);
+	set_choices(c, variable, &name, choices);
 }
 
-void parse_handler(struct compiler *c)
+static void parse_on_cpu(struct compiler *c, struct block *block)
+{
+	for (const struct block *outer = c->blocks; outer < block; outer++)
+		if (outer->kind == BLOCK_CPU)
+			fail_at(c, block->offset, "an 'on cpu' cannot stand in another: end that one first");
+	block->kind = BLOCK_CPU;
+	parse_typed(c, TYPE_NUMBER);
+	emit(c, OP_ON_CPU, 0);
+}
+
+void parse_on(struct compiler *c)
 {
 	struct block *block = open_block(c, BLOCK_HANDLER);
 
-	demand_token(c, "pmi");
+	if (accept_token(c, "cpu")) {
+		parse_on_cpu(c, block);
+		return;
+	}
+	if (!accept_token(c, "pmi"))
+		fail_expecting(c, "'pmi', or 'cpu' and its number");
 	block->skip = emit(c, OP_ON_PMI, 0);
 	c->experiment->watches_interrupts = true;
 	c->in_handler = true;
@@ -140,11 +165,11 @@ void parse_end(struct compiler *c)
 
 	if (block->kind == BLOCK_LOOP)
 		emit(c, OP_NEXT, 0);
-	if (block->kind == BLOCK_HANDLER) {
+	if (block->kind == BLOCK_HANDLER || block->kind == BLOCK_CPU) {
 		emit(c, OP_END, 0);
 		c->in_handler = false;
 	}
-	if (block->kind != BLOCK_ELSE)
+	if (block->kind != BLOCK_ELSE && block->kind != BLOCK_CPU)
 		jump_here(c, block->skip);
 	for (u32 jump = block->exits, earlier; jump; jump = earlier) {
 		earlier = operand_of(c->program->instructions[jump]);

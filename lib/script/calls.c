@@ -15,6 +15,7 @@ struct function {
 
 static void parse_cpuid(struct compiler *c);
 static void parse_faults(struct compiler *c);
+static void parse_exception(struct compiler *c);
 static void parse_assembly(struct compiler *c);
 
 static const struct function functions[] = {
@@ -29,6 +30,7 @@ static const struct function functions[] = {
 	{"msr", "REGISTER, VALUE", "nn", TYPE_NOTHING, OP_ACCESS, ACCESS_MSR, NULL},
 	{"timestamp", "", "00", TYPE_NUMBER, OP_ACCESS, ACCESS_TIMESTAMP, NULL},
 	{"pmis", "", "", TYPE_NUMBER, OP_PMIS, 0, NULL},
+	{"migrate", "", "", TYPE_NOTHING, OP_MIGRATE, 0, NULL},
 	{"bits", "VALUE, HIGH, LOW", "nnn", TYPE_NUMBER, OP_BITS, 0, NULL},
 	{"abs", "VALUE", "n", TYPE_NUMBER, OP_ABS, 0, NULL},
 	{"user", "WORKLOAD", "w", TYPE_WORKLOAD, OP_USER, 0, NULL},
@@ -41,6 +43,7 @@ static const struct function functions[] = {
 	{"can_count", "EVENT", "e", TYPE_NUMBER, OP_MEASURE, METHOD_CAN_COUNT, NULL},
 	{.name = "cpuid", .result = TYPE_NUMBER, .parse = parse_cpuid},
 	{.name = "faults", .result = TYPE_NUMBER, .operation = OP_TRY, .parse = parse_faults},
+	{.name = "exception", .result = TYPE_TEXT, .operation = OP_TRY, .parse = parse_exception},
 	{.name = "asm", .result = TYPE_WORKLOAD, .parse = parse_assembly},
 };
 
@@ -61,7 +64,10 @@ static void check_event(struct compiler *c, u32 index)
 
 	text->is_event = true;
 	script_copy_text(c->program, index, spelling, sizeof(spelling));
-	if (text->length > SCRIPT_EVENT_MAX)
+	if (text->hole_count)
+		fail_at(c, c->program->holes[text->first_hole].offset,
+			"an event cannot have a name in braces; write 'for event in' and the events");
+	else if (text->length > SCRIPT_EVENT_MAX)
 		fail_at(c, text->offset, "this event is longer than the limit of %u characters", SCRIPT_EVENT_MAX);
 	else if (!script_event_parse(spelling, pmu, &event, why, sizeof(why)))
 		fail_at(c, text->offset, "%s", why);
@@ -144,10 +150,16 @@ static void parse_faults(struct compiler *c)
 	struct value value = parse_expression(c);
 
 	if (value.type == TYPE_WORKLOAD)
-		fail_at(c, value.offset, "a workload does nothing by itself: write faults(run(...))");
+		fail_at(c, value.offset, "a workload does nothing by itself: write run(...) round it");
 	demand_token(c, ")");
 	emit(c, OP_TRIED, 0);
 	jump_here(c, attempt);
+}
+
+static void parse_exception(struct compiler *c)
+{
+	parse_faults(c);
+	emit(c, OP_EXCEPTION, 0);
 }
 
 static void parse_assembly(struct compiler *c)
@@ -159,6 +171,7 @@ static void parse_assembly(struct compiler *c)
 	demand_token(c, ")");
 	if (!c->failed)
 		mark_need(c, &c->program->texts[text], NEED_CODE);
+	add_variants(c, text);
 	emit(c, OP_CODE, text);
 }
 
@@ -234,7 +247,7 @@ struct value parse_call(struct compiler *c, const struct token *name)
 		return (struct value){0};
 	}
 	/* The return from a fault would unblock NMIs in the middle of the handler. */
-	if (function.operation == OP_MEASURE || function.operation == OP_TRY)
+	if (function.operation == OP_MEASURE || function.operation == OP_TRY || function.operation == OP_MIGRATE)
 		refuse_in_handler(c, name);
 	if (function.operation == OP_PMIS && c->experiment)
 		c->experiment->watches_interrupts = true;
@@ -245,5 +258,7 @@ struct value parse_call(struct compiler *c, const struct token *name)
 	else
 		parse_arguments(c, name, &function);
 	c->expression_depth--;
-	return (struct value){.type = function.result};
+	/* Only exception() gives a text. */
+	return (struct value){
+		.type = function.result, .first_text = FIRST_EXCEPTION_TEXT, .last_text = FIRST_EXCEPTION_TEXT};
 }

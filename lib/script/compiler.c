@@ -105,7 +105,9 @@ bool script_compile(struct script_program *program, const void *file, size_t siz
 	struct compiler c = {.program = program, .mistake = mistake, .line = 1, .arches = arches_of(setting)};
 
 	program->setting = *setting;
-	program->instruction_count = program->text_count = program->experiment_count = 0;
+	program->instruction_count = program->text_count = program->experiment_count = program->hole_count = 0;
+	program->choices[UNKNOWN_CHOICES] = program->choices[NO_CHOICES] = (struct script_choices){0};
+	program->choice_count = NO_CHOICES + 1;
 	if (!script_decode(program, file, size, mistake))
 		return false;
 	for (advance(&c); c.token.kind != TOKEN_END_OF_FILE; advance(&c))

@@ -35,6 +35,8 @@ struct variable {
 	u16 name_length; /* 0 once it is out of scope */
 	u8 depth;
 	struct value value;
+	u16 choices, preamble_choices; /* the values that it can have */
+	u32 set_at, assembled_at;      /* where it was last set, and last stood in an asm() */
 };
 
 enum block_kind {
@@ -42,6 +44,7 @@ enum block_kind {
 	BLOCK_ELSE,
 	BLOCK_LOOP,
 	BLOCK_HANDLER,
+	BLOCK_CPU,
 };
 
 struct block {
@@ -76,6 +79,7 @@ struct compiler {
 };
 
 /* lexer.c */
+bool is_word_character(char c);
 void advance(struct compiler *c);
 /* The token after `experiment`, which may hold hyphens and dots, and the one after `asm(`, which may span lines. */
 void advance_to_name(struct compiler *c);
@@ -101,9 +105,27 @@ struct value parse_expression(struct compiler *c);
 struct value parse_typed(struct compiler *c, enum value_type type);
 void demand_type(struct compiler *c, struct value value, enum value_type type);
 u16 parse_quoted(struct compiler *c);
+void emit_number(struct compiler *c, u64 number);
+void emit_text(struct compiler *c, u16 text);
+
+/* holes.c */
+void find_holes(struct compiler *c, u16 index);
+/* If the token is a text, every word in braces there must be a name. Elsewhere such a word stands for itself. */
+void refuse_unknown_holes(struct compiler *c);
+/*
+ * Returns the earlier list, and with it the values from that of the expression at `start` to that of the one at
+ * `start_of_last`. That is the latest expression, and may be the same.
+ */
+u16 add_choices(struct compiler *c, u16 earlier, const struct variable *changing, u32 start, u32 start_of_last);
+void set_choices(struct compiler *c, u32 slot, const struct token *name, u16 choices);
+/* The code must be the latest text. */
+void add_variants(struct compiler *c, u16 index);
 
 /* names.c */
 struct value parse_name_or_call(struct compiler *c);
+/* FACT_COUNT if there is none of that name. */
+enum script_fact find_fact(const struct compiler *c, const struct token *name);
+void refuse_unknown_name(struct compiler *c, const struct token *name);
 /* Checks a comparison of a fact with a text, and works out where the two are equal. */
 struct value compare_with_fact(struct compiler *c, struct value fact, struct value text);
 
@@ -125,5 +147,5 @@ void parse_if(struct compiler *c);
 void parse_else(struct compiler *c);
 void parse_repeat(struct compiler *c);
 void parse_for(struct compiler *c);
-void parse_handler(struct compiler *c);
+void parse_on(struct compiler *c);
 void parse_end(struct compiler *c);

@@ -49,7 +49,7 @@ static struct value negated(struct value value)
 	return (struct value){.offset = value.offset, .true_on = value.false_on, .false_on = value.true_on};
 }
 
-static void emit_number(struct compiler *c, u64 number)
+void emit_number(struct compiler *c, u64 number)
 {
 	unsigned shift = number >> (2 * OPERAND_BITS) ? 2 * OPERAND_BITS : number >> OPERAND_BITS ? OPERAND_BITS : 0;
 
@@ -69,8 +69,14 @@ u16 parse_quoted(struct compiler *c)
 
 	u16 text = add_text(c, c->token.offset + 1, c->token.length - 2);
 
+	find_holes(c, text);
 	advance(c);
 	return text;
+}
+
+void emit_text(struct compiler *c, u16 text)
+{
+	emit(c, !c->failed && c->program->texts[text].hole_count ? OP_FILL : OP_PUSH, text);
 }
 
 static struct value parse_prefixed(struct compiler *c, enum operation operation)
@@ -93,7 +99,7 @@ static struct value parse_operand(struct compiler *c)
 	} else if (c->token.kind == TOKEN_TEXT) {
 		value.type = TYPE_TEXT;
 		value.first_text = value.last_text = parse_quoted(c);
-		emit(c, OP_PUSH, value.first_text);
+		emit_text(c, value.first_text);
 	} else if (c->token.kind == TOKEN_WORD && !is_keyword(c, &c->token)) {
 		value = parse_name_or_call(c);
 	} else if (accept_token(c, "(")) {
@@ -141,6 +147,17 @@ static struct value parse_logical(struct compiler *c, const struct binary *binar
 	return (struct value){.true_on = left.true_on | right.true_on, .false_on = left.false_on & right.false_on};
 }
 
+/* The selftests of KVM compare a fault with its vector, which here could never hold. */
+static void refuse_vector(struct compiler *c, struct value right)
+{
+	const u32 *end = c->program->instructions + c->program->instruction_count;
+
+	if (!c->failed && operation_of(end[-2]) == OP_TRIED && operation_of(end[-1]) == OP_PUSH &&
+	    operand_of(end[-1]) > 1)
+		fail_at(c, right.offset,
+			"faults() gives 1 or 0; to ask which exception it was, write exception(...) == \"#GP\"");
+}
+
 static struct value parse_arithmetic(struct compiler *c, const struct binary *binary, struct value left)
 {
 	if (left.type == TYPE_TEXT)
@@ -155,6 +172,8 @@ static struct value parse_arithmetic(struct compiler *c, const struct binary *bi
 	demand_type(c, right, type);
 	if (binary->precedence == COMPARISON && next && next->precedence == COMPARISON)
 		fail_at(c, c->token.offset, "comparisons do not chain: write 'a < b && b < c'");
+	if (binary->operation == OP_EQUAL)
+		refuse_vector(c, right);
 	emit(c, binary->operation, type);
 	if (of_texts && !c->failed)
 		result = left.first_text >= FIRST_FACT_TEXT ? compare_with_fact(c, left, right)

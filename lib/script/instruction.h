@@ -1,6 +1,7 @@
 /* What scripts are compiled to: words of an 8-bit operation and a 24-bit operand, for a stack machine. */
 #pragma once
 
+#include "lib/script/machine.h"
 #include "lib/script/program.h"
 
 #define OPERAND_BITS 24
@@ -16,6 +17,7 @@ enum operation {
 	OP_STORE,
 	OP_FACT,
 	OP_PMIS,
+	OP_FILL, /* text */
 
 	OP_JUMP,
 	OP_JUMP_UNLESS,
@@ -23,7 +25,9 @@ enum operation {
 	OP_OR_ELSE,
 	OP_TRY, /* where to go, with 1 pushed, on a fault */
 	OP_TRIED,
-	OP_ON_PMI, /* the handler follows; jumps past it */
+	OP_EXCEPTION, /* turns the result of an attempt into a text */
+	OP_ON_PMI,    /* the handler follows; jumps past it */
+	OP_ON_CPU,    /* the block follows, up to an OP_END of its own */
 
 	OP_REPEAT, /* end */
 	OP_RANGE,  /* end; variable, name */
@@ -37,9 +41,12 @@ enum operation {
 	OP_CODE,     /* text */
 	OP_USER,
 	OP_MEASURE, /* enum script_method */
+	OP_MIGRATE,
 	OP_REQUIRE, /* condition; reason */
 	OP_EXPECT,  /* condition; meaning, its number in the experiment */
 	OP_RECORD,
+	OP_SHOW, /* enum value_type: adds a value to the line */
+	OP_PRINT,
 
 	OP_NEGATE,
 	OP_NOT,
@@ -74,9 +81,13 @@ enum value_type {
 	TYPE_NOTHING,
 };
 
-/* A text's value is its index; the facts that are texts follow. */
+/* A text's value is its index; the facts that are texts follow, then the exceptions, and those that a run makes. */
 #define FIRST_FACT_TEXT SCRIPT_MAX_TEXTS
+#define FIRST_EXCEPTION_TEXT (FIRST_FACT_TEXT + FACT_COUNT)
 #define NO_TEXT 0xffffU
+#define FIRST_MADE_TEXT 0x10000U
+/* Set beside the number of an expectation that only warns. */
+#define ONLY_WARNS 0x10000U
 /* Set beside the index of a loop variable's name if the variable holds texts. */
 #define HOLDS_TEXTS 0x10000U
 

@@ -1,4 +1,4 @@
-/* The stack machine. It does not recurse, so a handler needs little of the NMI stack. */
+/* The stack machine. Only `on cpu` recurses, so a handler needs little of the NMI stack. */
 #include "lib/script/interpreter.h"
 
 #include "lib/format.h"
@@ -111,6 +111,31 @@ static enum script_outcome access_register(const struct script_run *run, struct 
 	return outcome;
 }
 
+static enum script_outcome push_filled(struct script_run *run, struct script_thread *thread, u32 index)
+{
+	u32 text = make_text(run, index);
+
+	if (text == NO_TEXT)
+		return script_decline(&thread->reply, SCRIPT_BROKEN,
+				      "the texts with names in braces take more than the limit of %u KiB",
+				      SCRIPT_MAX_MADE_BYTES / 1024);
+	push(thread, text);
+	return SCRIPT_DONE;
+}
+
+static enum script_outcome push_code(const struct script_run *run, struct script_thread *thread, u32 index)
+{
+	enum script_outcome outcome = choose_variant(run, &index, &thread->reply);
+
+	push(thread, WORKLOAD_IS_CODE | index);
+	return outcome;
+}
+
+static u64 fact_of(const struct script_run *run, const struct script_thread *thread, enum script_fact fact)
+{
+	return fact == FACT_CPU && thread == &run->interrupt ? run->interrupted_cpu : run->facts->number[fact];
+}
+
 static enum script_outcome execute(struct script_run *run, struct script_thread *thread, u32 instruction)
 {
 	enum operation operation = operation_of(instruction);
@@ -138,11 +163,13 @@ static enum script_outcome execute(struct script_run *run, struct script_thread 
 		run->variables[operand] = pop(thread);
 		break;
 	case OP_FACT:
-		push_as(thread, run->facts->number[operand], QUANTITY_CONSTANT);
+		push_as(thread, fact_of(run, thread, operand), QUANTITY_CONSTANT);
 		break;
 	case OP_PMIS:
 		push(thread, run->interrupts);
 		break;
+	case OP_FILL:
+		return push_filled(run, thread, operand);
 	case OP_JUMP:
 		thread->at = operand;
 		break;
@@ -164,6 +191,11 @@ static enum script_outcome execute(struct script_run *run, struct script_thread 
 	case OP_TRIED:
 		end_attempt(thread, false);
 		break;
+	case OP_EXCEPTION:
+		push(thread, exception_text(pop(thread) ? thread->reply.exception : NULL));
+		break;
+	case OP_ON_CPU:
+		return run->machine->on_cpu(pop(thread), &thread->reply);
 	case OP_ON_PMI:
 		run->handler = thread->at;
 		thread->at = operand;
@@ -188,13 +220,15 @@ static enum script_outcome execute(struct script_run *run, struct script_thread 
 	case OP_WORKLOAD:
 		return make_workload(thread, operand);
 	case OP_CODE:
-		push(thread, WORKLOAD_IS_CODE | operand);
-		break;
+		return push_code(run, thread, operand);
 	case OP_USER:
 		push(thread, WORKLOAD_IS_USER | pop(thread));
 		break;
 	case OP_MEASURE:
 		return measure(run, thread, operand);
+	case OP_MIGRATE:
+		push(thread, 0);
+		return run->machine->migrate(&thread->reply);
 	case OP_REQUIRE:
 		return check_requirement(run, thread, operand);
 	case OP_EXPECT:
@@ -202,16 +236,19 @@ static enum script_outcome execute(struct script_run *run, struct script_thread 
 		break;
 	case OP_RECORD:
 		return note_value(run, thread);
+	case OP_SHOW:
+		show_value(run, thread, operand);
+		break;
+	case OP_PRINT:
+		return print_line(run, thread);
 	default:
 		return calculate(run, thread, instruction);
 	}
 	return SCRIPT_DONE;
 }
 
-static enum script_outcome run_thread(struct script_run *run, struct script_thread *thread, u32 start)
+static enum script_outcome run_to_end(struct script_run *run, struct script_thread *thread)
 {
-	thread->at = start;
-	thread->depth = thread->loop_depth = thread->attempt_depth = 0;
 	for (;;) {
 		u32 instruction = run->program->instructions[thread->at++];
 
@@ -227,6 +264,19 @@ static enum script_outcome run_thread(struct script_run *run, struct script_thre
 	}
 }
 
+static enum script_outcome run_thread(struct script_run *run, struct script_thread *thread, u32 start)
+{
+	thread->at = start;
+	thread->depth = thread->loop_depth = thread->attempt_depth = 0;
+	thread->reply.exception = "";
+	return run_to_end(run, thread);
+}
+
+enum script_outcome script_run_block(struct script_run *run)
+{
+	return run_to_end(run, &run->main);
+}
+
 enum script_outcome script_run(struct script_run *run, const struct script_experiment *experiment)
 {
 	for (size_t i = 0; i < SCRIPT_MAX_VARIABLES; i++) {
@@ -237,6 +287,7 @@ enum script_outcome script_run(struct script_run *run, const struct script_exper
 	run->handler_outcome = SCRIPT_DONE;
 	run->main.line = run->main.steps = run->interrupt.steps = 0;
 	run->expectation_count = run->metric_count = run->value_count = 0;
+	run->print_count = run->line_length = run->made_size = 0;
 
 	enum script_outcome outcome = run_thread(run, &run->main, 0);
 
@@ -251,8 +302,9 @@ enum script_outcome script_run(struct script_run *run, const struct script_exper
 	return script_decline(&run->main.reply, run->handler_outcome, "in the handler: %s", run->interrupt.reply.why);
 }
 
-void script_interrupt(struct script_run *run)
+void script_interrupt(struct script_run *run, u32 cpu)
 {
+	run->interrupted_cpu = cpu;
 	run->interrupts++;
 	if (run->handler && run->handler_outcome == SCRIPT_DONE)
 		run->handler_outcome = run_thread(run, &run->interrupt, run->handler);

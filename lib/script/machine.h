@@ -16,6 +16,8 @@ enum script_fact {
 	FACT_WIDTH,
 	FACT_FAMILY,
 	FACT_MODEL,
+	FACT_CPU,
+	FACT_CPUS,
 	FACT_COUNT,
 };
 
@@ -51,6 +53,9 @@ enum script_outcome {
 	SCRIPT_BROKEN,	    /* an error */
 };
 
+/* It ends in NULL. */
+extern const char *const script_exception_names[];
+
 /* What a number is, which decides how a baseline judges it once it is recorded. */
 enum script_quantity {
 	QUANTITY_PLAIN,
@@ -62,8 +67,9 @@ enum script_quantity {
 
 struct script_reply {
 	u64 value;
-	bool exact;    /* of a count */
-	char why[240]; /* for any outcome but SCRIPT_DONE */
+	const char *exception; /* for SCRIPT_FAULTED: it starts as one of script_exception_names does */
+	bool exact;	       /* of a count */
+	char why[240];	       /* for any outcome but SCRIPT_DONE */
 };
 
 struct script_workload {
@@ -104,6 +110,7 @@ struct script_check {
 	u64 off, roughly_off; /* how far apart the numbers of its first failure were, if it is of == or of another
 				 comparison */
 	bool early;	      /* it has just failed, and will be handed over again at the end */
+	bool only_warns;
 };
 
 /* The values that were recorded under one name. */
@@ -122,6 +129,10 @@ struct script_machine {
 	enum script_outcome (*watch_interrupts)(struct script_reply *reply);
 	void (*check)(const struct script_check *check);
 	void (*metric)(const struct script_metric *metric);
+	void (*print)(u32 number, const char *line);
+	enum script_outcome (*migrate)(struct script_reply *reply);
+	/* Call script_run_block() on that CPU, with its facts, and return what that does. */
+	enum script_outcome (*on_cpu)(u64 cpu, struct script_reply *reply);
 };
 
 /* Fills in the reason and returns the outcome. */

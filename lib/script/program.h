@@ -21,6 +21,11 @@
 #define SCRIPT_MAX_STEPS 10000000
 #define SCRIPT_MAX_METRICS 64
 #define SCRIPT_MAX_VALUES 100000
+#define SCRIPT_MAX_PRINTS 1000
+#define SCRIPT_MAX_HOLES 4096
+#define SCRIPT_MAX_CHOICES 4096
+#define SCRIPT_MAX_VARIANTS 256
+#define SCRIPT_MAX_MADE_BYTES 65536
 
 /* In the log and in run=, a script's experiments are named with this before their own name. */
 #define SCRIPT_GROUP "script."
@@ -47,9 +52,34 @@ struct script_text {
 	u8 arches;	 /* on which that need can arise, given the script's own require and if */
 	bool cpu_tested; /* the script has looked at the vendor, family or model by then */
 	bool is_event;
+	u16 first_hole, hole_count;
+	u16 variant; /* of code with variables: the texts of its variants are consecutive */
 	u32 link_size;
 	const u8 *link; /* the host's answer for this machine, if it gave one */
 };
+
+/* A {NAME} in a text. */
+struct script_hole {
+	u32 offset;
+	u32 value;		    /* the number, the variable's slot or the fact */
+	u16 choices, count, stride; /* in code: its value is the one at variant / stride % count in that list */
+	u8 length;
+	u8 type; /* enum value_type */
+	enum {
+		HOLE_NUMBER, /* a register's name */
+		HOLE_VARIABLE,
+		HOLE_FACT,
+	} source;
+};
+
+/* The values that a variable can have are a list of such runs. The first two stand for the lists that have none. */
+struct script_choices {
+	u64 first;
+	u32 count, next;
+};
+
+#define UNKNOWN_CHOICES 0
+#define NO_CHOICES 1
 
 struct script_experiment {
 	char name[sizeof(SCRIPT_GROUP) + SCRIPT_MAX_NAME];
@@ -60,9 +90,11 @@ struct script_experiment {
 struct script_program {
 	struct script_setting setting;
 	char source[SCRIPT_MAX_BYTES + 1]; /* UTF-8 with LF line endings */
-	u32 source_size, instruction_count, text_count, experiment_count;
+	u32 source_size, instruction_count, text_count, experiment_count, hole_count, choice_count;
 	u32 instructions[SCRIPT_MAX_INSTRUCTIONS]; /* those before the first experiment run before each */
 	struct script_text texts[SCRIPT_MAX_TEXTS];
+	struct script_hole holes[SCRIPT_MAX_HOLES];
+	struct script_choices choices[SCRIPT_MAX_CHOICES];
 	struct script_experiment experiments[SCRIPT_MAX_EXPERIMENTS];
 };
 
@@ -81,5 +113,8 @@ bool script_compile(struct script_program *program, const void *file, size_t siz
 
 struct script_place script_locate(const struct script_program *program, u32 offset);
 
-/* Copies a text with its \n, \t, \" and \\ replaced, cutting what does not fit. */
+/* Copies a text with its \n, \t, \" and \\ replaced, and in code each {NAME} too. It cuts what does not fit. */
 void script_copy_text(const struct script_program *program, u32 index, char *buffer, size_t size);
+/* Spells what a variant of code has in this hole, and returns the length stored. */
+size_t script_spell_choice(const struct script_program *program, const struct script_text *code,
+			   const struct script_hole *hole, char *buffer, size_t size);

@@ -1,4 +1,4 @@
-/* What require, expect and record have to say. */
+/* What require, expect, warn, record and print have to say. */
 #include "lib/format.h"
 #include "lib/record.h"
 #include "lib/script/interpreter.h"
@@ -14,11 +14,7 @@ static void append_text(const struct script_run *run, u64 value, char *buffer, s
 
 static void copy_text(const struct script_run *run, u32 value, char *buffer, size_t size)
 {
-	*buffer = '\0';
-	if (value < FIRST_FACT_TEXT)
-		script_copy_text(run->program, value, buffer, size);
-	else
-		append_text(run, value, buffer, size);
+	spell_value(run, value, TYPE_TEXT, QUANTITY_PLAIN, buffer, size);
 }
 
 /* Whoever compares with a hexadecimal number is thinking of bits. A register's number, in brackets, does not count. */
@@ -142,9 +138,10 @@ static void report_expectation(const struct script_run *run, const struct script
 	else if (expectation->cases > 1)
 		format_append(observed, sizeof(observed), " (%u cases)", expectation->cases);
 	copy_text(run, expectation->meaning, meaning, sizeof(meaning));
-	run->machine->check(&(struct script_check){
-		name, expected, observed, meaning, expectation->line, expectation->cases, expectation->failures,
-		expectation->failed_turns, distance_in(expectation, true), distance_in(expectation, false), early});
+	run->machine->check(&(struct script_check){name, expected, observed, meaning, expectation->line,
+						   expectation->cases, expectation->failures, expectation->failed_turns,
+						   distance_in(expectation, true), distance_in(expectation, false),
+						   early, expectation->only_warns});
 }
 
 /* The script's next statement may reset the machine. */
@@ -161,9 +158,16 @@ static void tell_new_failures(struct script_run *run)
 	}
 }
 
+static u32 as_of_now(struct script_run *run, u32 text)
+{
+	u32 made = text != NO_TEXT && run->program->texts[text].hole_count ? make_text(run, text) : NO_TEXT;
+
+	return made == NO_TEXT ? text : made;
+}
+
 void note_expectation(struct script_run *run, struct script_thread *thread, u32 condition)
 {
-	u32 meaning = next_operand(run, thread), number = next_operand(run, thread);
+	u32 meaning = next_operand(run, thread), kind = next_operand(run, thread), number = kind & ~ONLY_WARNS;
 	struct script_expectation *expectation = &run->expectations[number];
 	u64 value = pop(thread);
 
@@ -171,7 +175,11 @@ void note_expectation(struct script_run *run, struct script_thread *thread, u32 
 		run->expectations[run->expectation_count++].cases = 0;
 	if (!expectation->cases || (!value && !expectation->failures)) {
 		complete_evidence(thread, value);
-		*expectation = (struct script_expectation){thread->line, condition, meaning, expectation->cases,
+		*expectation = (struct script_expectation){thread->line,
+							   condition,
+							   value ? NO_TEXT : as_of_now(run, meaning),
+							   expectation->cases,
+							   .only_warns = kind & ONLY_WARNS,
 							   .evidence = thread->evidence};
 		run->untold |= !value;
 	}
@@ -190,6 +198,9 @@ enum script_outcome note_value(struct script_run *run, struct script_thread *thr
 	s64 value = (s64)pop(thread);
 	u32 name = (u32)pop(thread), metric = 0;
 
+	if (text_of(run, name).length - 1 >= SCRIPT_MAX_LABEL || text_of(run, unit).length > SCRIPT_MAX_LABEL)
+		return script_decline(&thread->reply, SCRIPT_BROKEN, "a name or a unit has from 1 to %u characters",
+				      SCRIPT_MAX_LABEL);
 	while (metric < run->metric_count && !texts_equal(run, run->metrics[metric].name, name))
 		metric++;
 	if (metric == SCRIPT_MAX_METRICS || run->value_count == SCRIPT_MAX_VALUES)
@@ -207,6 +218,30 @@ enum script_outcome note_value(struct script_run *run, struct script_thread *thr
 		return script_decline(&thread->reply, SCRIPT_BROKEN, "this name was recorded before with another unit");
 	run->values[run->value_count] = value;
 	run->value_metrics[run->value_count++] = (u8)metric;
+	return SCRIPT_DONE;
+}
+
+/* A register may hold bits or a count, so a value that could be either is shown both ways. */
+void show_value(struct script_run *run, struct script_thread *thread, enum value_type type)
+{
+	enum script_quantity quantity = top_quantity(thread);
+	u64 value = pop(thread);
+	size_t length = run->line_length, size = sizeof(run->line);
+
+	length += format(run->line + length, size - length, "%s", length ? " " : "");
+	length += spell_value(run, value, type, quantity, run->line + length, size - length);
+	if (type == TYPE_NUMBER && quantity == QUANTITY_REGISTER && value > 9 && value <= UINT32_MAX)
+		length += format(run->line + length, size - length, " (%llu)", value);
+	run->line_length = (u32)length;
+}
+
+enum script_outcome print_line(struct script_run *run, struct script_thread *thread)
+{
+	if (run->print_count == SCRIPT_MAX_PRINTS)
+		return script_decline(&thread->reply, SCRIPT_BROKEN, "printed more than the limit of %u lines",
+				      SCRIPT_MAX_PRINTS);
+	run->machine->print(++run->print_count, run->line);
+	run->line_length = 0;
 	return SCRIPT_DONE;
 }
 

@@ -1,6 +1,7 @@
 /* Runs one experiment of a compiled script. */
 #pragma once
 
+#include "lib/record.h"
 #include "lib/script/instruction.h"
 #include "lib/script/machine.h"
 
@@ -46,8 +47,9 @@ struct script_thread {
 
 struct script_expectation {
 	u32 line, condition, meaning, cases, failures;
-	u64 failed_turns;		 /* as in struct script_check */
-	bool told;			 /* early */
+	u64 failed_turns; /* as in struct script_check */
+	bool told;	  /* early */
+	bool only_warns;
 	struct script_evidence evidence; /* of the first failure, or else of the first case */
 };
 
@@ -59,7 +61,7 @@ struct script_run {
 
 	volatile u64 variables[SCRIPT_MAX_VARIABLES];
 	u8 quantities[SCRIPT_MAX_VARIABLES];
-	volatile u32 interrupts, handler;
+	volatile u32 interrupts, handler, interrupted_cpu;
 	volatile enum script_outcome handler_outcome;
 	struct script_thread main, interrupt;
 
@@ -72,13 +74,20 @@ struct script_run {
 	} metrics[SCRIPT_MAX_METRICS];
 	s64 values[SCRIPT_MAX_VALUES];
 	u8 value_metrics[SCRIPT_MAX_VALUES];
+
+	u32 print_count, line_length, made_size;
+	char line[RECORD_MAX];
+	u8 made[SCRIPT_MAX_MADE_BYTES];
 };
 
 /* Set the first four fields of `run` beforehand. Unless it is done, run->main has the line and the reason. */
 enum script_outcome script_run(struct script_run *run, const struct script_experiment *experiment);
 
+/* Runs the block of the `on cpu` that has just asked for it. */
+enum script_outcome script_run_block(struct script_run *run);
+
 /* Counts a PMI and runs the script's handler, if it has one that has not gone wrong. */
-void script_interrupt(struct script_run *run);
+void script_interrupt(struct script_run *run, u32 cpu);
 
 /* Hands the checks and metrics to the machine, once. It serves a run that was cut short just as well. */
 void script_report(struct script_run *run);

@@ -150,19 +150,3 @@ struct script_place script_locate(const struct script_program *program, u32 offs
 		place.line_length++;
 	return place;
 }
-
-void script_copy_text(const struct script_program *program, u32 index, char *buffer, size_t size)
-{
-	const char *from = program->source + program->texts[index].offset, *end = from + program->texts[index].length;
-
-	for (; from < end && size > 1; size--) {
-		char c = *from++;
-
-		if (c == '\\' && from < end && (*from == 'n' || *from == 't' || *from == '"' || *from == '\\')) {
-			c = (char)(*from == 'n' ? '\n' : *from == 't' ? '\t' : *from);
-			from++;
-		}
-		*buffer++ = c;
-	}
-	*buffer = '\0';
-}

@@ -33,7 +33,8 @@ u32 bind_variable(struct compiler *c, const struct token *name, struct value val
 	if (!variable) {
 		variable = &c->variables[c->variable_count++];
 		value.true_on = value.false_on = 0;
-		*variable = (struct variable){name->offset, (u16)name->length, (u8)c->block_depth, value};
+		*variable = (struct variable){name->offset, (u16)name->length, (u8)c->block_depth, value,
+					      .choices = NO_CHOICES};
 	}
 	return (u32)(variable - c->variables);
 }
@@ -43,7 +44,14 @@ static void parse_let(struct compiler *c)
 	struct token name = parse_variable_name(c);
 
 	demand_token(c, "=");
-	emit(c, OP_STORE, bind_variable(c, &name, parse_expression(c)));
+
+	u32 start = c->program->instruction_count, slot = bind_variable(c, &name, parse_expression(c));
+	const struct variable *variable = &c->variables[slot];
+
+	/* A block may not run, so the earlier values stay possible. */
+	set_choices(c, slot, &name,
+		    add_choices(c, c->block_depth ? variable->choices : NO_CHOICES, variable, start, start));
+	emit(c, OP_STORE, slot);
 }
 
 static struct value parse_condition(struct compiler *c, enum operation operation)
@@ -64,13 +72,45 @@ static void parse_require(struct compiler *c)
 	c->arches &= (u8)~ruled_out;
 }
 
-static void parse_expect(struct compiler *c)
+static void parse_check(struct compiler *c, u32 flags)
 {
 	if (c->expect_count == SCRIPT_MAX_EXPECTS)
 		fail_at(c, c->previous.offset, "the experiment has more than the limit of %u expects",
 			SCRIPT_MAX_EXPECTS);
 	parse_condition(c, OP_EXPECT);
-	emit(c, OP_DATA, c->expect_count++);
+	emit(c, OP_DATA, c->expect_count++ | flags);
+	c->reports = true;
+}
+
+static void parse_expect(struct compiler *c)
+{
+	parse_check(c, 0);
+}
+
+/* Linux's WARN_ON() takes the opposite of what expect does, so the statement says which it means. */
+static void parse_warn(struct compiler *c)
+{
+	if (!accept_token(c, "unless"))
+		fail_at(c, c->previous.offset, "a warning is written 'warn unless CONDITION[, \"MEANING\"]'");
+	parse_check(c, ONLY_WARNS);
+}
+
+static void parse_print(struct compiler *c)
+{
+	do {
+		refuse_unknown_holes(c);
+
+		struct value value = parse_expression(c);
+		u32 *last = &c->program->instructions[c->program->instruction_count - 1];
+
+		if (value.type == TYPE_NOTHING)
+			demand_type(c, value, TYPE_NUMBER);
+		/* A text that is shown at once need not be kept. */
+		if (operation_of(*last) == OP_FILL)
+			*last = instruction_of(OP_PUSH, operand_of(*last));
+		emit(c, OP_SHOW, value.type);
+	} while (accept_token(c, ","));
+	emit(c, OP_PRINT, 0);
 	c->reports = true;
 }
 
@@ -103,18 +143,21 @@ static const struct statement {
 	const char *keyword;
 	void (*parse)(struct compiler *c);
 	bool in_preamble, in_handler;
+	bool may_name_variable;
 } statements[] = {
-	{"let", parse_let, true, true},
-	{"require", parse_require, true, false},
-	{"expect", parse_expect, false, false},
-	{"record", parse_record, false, false},
-	{"if", parse_if, false, true},
-	{"else", parse_else, false, true},
-	{"for", parse_for, false, true},
-	{"repeat", parse_repeat, false, true},
-	{"on", parse_handler, false, false},
-	{"end", parse_end, false, true},
-	{"experiment", parse_experiment, true, true},
+	{"let", parse_let, true, true, false},
+	{"require", parse_require, true, false, false},
+	{"expect", parse_expect, false, false, false},
+	{"record", parse_record, false, false, false},
+	{"warn", parse_warn, false, false, true},
+	{"print", parse_print, false, false, true},
+	{"if", parse_if, false, true, false},
+	{"else", parse_else, false, true, false},
+	{"for", parse_for, false, true, false},
+	{"repeat", parse_repeat, false, true, false},
+	{"on", parse_on, false, false, false},
+	{"end", parse_end, false, true, false},
+	{"experiment", parse_experiment, true, true, false},
 };
 
 static const struct statement *find_statement(const struct compiler *c, const struct token *word)
@@ -127,7 +170,9 @@ static const struct statement *find_statement(const struct compiler *c, const st
 
 bool is_keyword(const struct compiler *c, const struct token *word)
 {
-	return find_statement(c, word);
+	const struct statement *statement = find_statement(c, word);
+
+	return statement && !statement->may_name_variable;
 }
 
 void finish_experiment(struct compiler *c)
@@ -140,9 +185,15 @@ void finish_experiment(struct compiler *c)
 		c->preamble.arches = c->arches;
 		c->preamble.cpu_tested = c->cpu_tested;
 	} else if (!c->reports) {
-		fail_at(c, c->experiment->offset, "this experiment reports nothing: it needs an expect or a record");
+		fail_at(c, c->experiment->offset,
+			"this experiment reports nothing: it needs an expect, a warn, a record or a print");
 	}
 	c->variable_count = c->preamble.variable_count;
+	for (struct variable *variable = c->variables; variable < c->variables + c->variable_count; variable++) {
+		if (!c->experiment)
+			variable->preamble_choices = variable->choices;
+		variable->choices = variable->preamble_choices;
+	}
 	c->arches = c->preamble.arches;
 	c->cpu_tested = c->preamble.cpu_tested;
 	c->expect_count = 0;
@@ -181,8 +232,8 @@ static void refuse_statement(struct compiler *c, const struct token *word)
 	if (token_is(c, &c->token, "="))
 		fail_at(c, word->offset, "a variable is set with 'let %.*s = ...'", (int)word->length, nearest.wrong);
 	if (text_after(nearest.wrong, "print") || token_is(c, word, "echo"))
-		fail_at(c, word->offset, "there is no '%.*s': a value is shown by record \"NAME\", VALUE",
-			(int)word->length, nearest.wrong);
+		fail_at(c, word->offset, "there is no '%.*s': write print \"TEXT\", VALUE", (int)word->length,
+			nearest.wrong);
 	for (size_t i = 0; i < ARRAY_SIZE(statements); i++)
 		suggestion_offer(&nearest, statements[i].keyword);
 	if (token_is(c, &c->token, "("))

@@ -24,6 +24,7 @@ static enum script_outcome outcome_of(fault_code fault, const char *name, u64 nu
 {
 	if (fault == NO_FAULT)
 		return SCRIPT_DONE;
+	reply->exception = fault_name(fault);
 	return script_decline(reply, SCRIPT_FAULTED, "%s at %s(%#llx)", fault_name(fault), name, number);
 }
 

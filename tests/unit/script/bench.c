@@ -18,9 +18,15 @@ static __attribute__((constructor)) void set_up_bench(void)
 {
 	bench.facts = (struct script_facts){
 		{"x86_64", "intel-arch", "intel", "simulated"},
-		{[FACT_VERSION] = 4, [FACT_COUNTERS] = 4, [FACT_WIDTH] = 48, [FACT_FAMILY] = 6, [FACT_MODEL] = 94},
+		{[FACT_VERSION] = 4,
+		 [FACT_COUNTERS] = 4,
+		 [FACT_WIDTH] = 48,
+		 [FACT_FAMILY] = 6,
+		 [FACT_MODEL] = 94,
+		 [FACT_CPUS] = 2},
 	};
 	bench.step_limit = SCRIPT_MAX_STEPS;
+	bench.run = &run;
 }
 
 static enum script_outcome access_register(enum script_access access, u64 number, u64 value, struct script_reply *reply)
@@ -29,12 +35,13 @@ static enum script_outcome access_register(enum script_access access, u64 number
 
 	if (access == ACCESS_MFSPR || access == ACCESS_MTSPR)
 		return script_decline(reply, SCRIPT_UNAVAILABLE, "no SPRs");
+	reply->exception = number == MSR_ABSENT ? "#GP" : number % 2 ? "#PF (NULL pointer)" : "trouble";
 	if (number >= MSR_ABSENT)
 		return script_decline(reply, SCRIPT_FAULTED, "#GP");
 	if (access == ACCESS_WRMSR && number == MSR_INTERRUPT && !interrupted) {
 		interrupted = true;
 		for (u64 i = 0; i < MIN(value, 8); i++)
-			script_interrupt(&run);
+			script_interrupt(&run, (u32)i % 2);
 		interrupted = false;
 	}
 	if (access == ACCESS_WRMSR)
@@ -67,8 +74,11 @@ static void note_check(const struct script_check *check)
 {
 	if (check->early)
 		return;
-	NOTE("%s %s [%s] [%s]%s\n", check->name, check->failures ? "fail" : "pass", check->expected, check->observed,
-	     check->meaning);
+	NOTE("%s %s [%s] [%s]%s\n", check->name,
+	     !check->failures	 ? "pass"
+	     : check->only_warns ? "warn"
+				 : "fail",
+	     check->expected, check->observed, check->meaning);
 }
 
 static void note_metric(const struct script_metric *metric)
@@ -80,10 +90,34 @@ static void note_metric(const struct script_metric *metric)
 	NOTE("\n");
 }
 
+static void note_line(u32 number, const char *line)
+{
+	NOTE("%u> %s\n", number, line);
+}
+
+static enum script_outcome migrate(struct script_reply *reply)
+{
+	(void)reply;
+	NOTE("migrated\n");
+	return SCRIPT_DONE;
+}
+
+static enum script_outcome on_cpu(u64 cpu, struct script_reply *reply)
+{
+	if (cpu >= bench.facts.number[FACT_CPUS])
+		return script_decline(reply, SCRIPT_UNAVAILABLE, "no such CPU");
+	bench.facts.number[FACT_CPU] = cpu;
+
+	enum script_outcome outcome = script_run_block(&run);
+
+	bench.facts.number[FACT_CPU] = 0;
+	return outcome;
+}
+
 static void run_experiments(void)
 {
 	static const struct script_machine machine = {access_register, measure_size, watch_interrupts, note_check,
-						      note_metric};
+						      note_metric,     note_line,    migrate,	       on_cpu};
 	static const char *const outcomes[] = {"done", "fault", "skip", "refused", "error"};
 
 	run.program = &bench.program;
@@ -104,6 +138,22 @@ static void run_experiments(void)
 	}
 }
 
+/* Code with names in braces assembles to its own text. */
+static void link_variants(void)
+{
+	static char code[SCRIPT_MAX_TEXTS][32];
+
+	for (u32 i = 0; i < bench.program.text_count; i++) {
+		struct script_text *text = &bench.program.texts[i];
+
+		if (text->need == NEED_CODE && text->hole_count) {
+			script_copy_text(&bench.program, i, code[i], sizeof(code[i]));
+			text->link = (const u8 *)code[i];
+			text->link_size = (u32)strlen(code[i]);
+		}
+	}
+}
+
 const char *run_module(const void *data, size_t size)
 {
 	static const char *const workloads[] = {"loop", "far-call", NULL};
@@ -116,6 +166,7 @@ const char *run_module(const void *data, size_t size)
 	while (script_module_next(&module, &file)) {
 		if (script_compile(&bench.program, file.text, file.size, &setting, &bench.mistake)) {
 			script_link(&bench.program, &file, &bench.facts);
+			link_variants();
 			run_experiments();
 			continue;
 		}

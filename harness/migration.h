@@ -1,4 +1,4 @@
-/* What the migration experiments share. */
+/* Moves the guest to another QEMU, for the experiments and the scripts that ask for it. */
 #pragma once
 
 #include "harness/trial.h"
