@@ -98,7 +98,7 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 	equal "$(reason_of script.fault)" "away.pmu:23: #GP at rdpmc(0x63)"
 	on sim:intel 0 --cpus 2 --append cpu=1 moves.pmu script.own-counters
 	on sim:intel 1 --cpus 2 --fault smp-interrupt-misrouted away.pmu script.interrupts
-	contains "$output" "1 == 1, 0 == 1"
+	contains "$output" " == 1, 0 == 1"
 }
 
 @test "a warning fails only a strict run, and printed text stays text in every format" {

@@ -42,6 +42,7 @@ enum script_outcome script_access_register(enum script_access access, u64 number
 
 	if (fault == NO_FAULT)
 		return SCRIPT_DONE;
+	reply->exception = fault_name(fault);
 	return script_decline(reply, SCRIPT_FAULTED, "%s at %s(%#llx)", fault_name(fault), writes ? "msr" : "mrs",
 			      number);
 }

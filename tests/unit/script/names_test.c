@@ -16,6 +16,7 @@ static void registers_have_their_vendors_names(void **state)
 		{"print IA32_PERF_GLOBAL_CTRL, IA32_PMC0 + 1, IA32_PMC9, IA32_PMC_GP31_CFG_A", "1> 911 194 202 6525\n"},
 		{"print PERF_CTR5 - 0xc0010000, PerfCntrGlobalCtl - 0xc0000000, MSR_CRU_ESCR2", "1> 523 769 972\n"},
 		{"print MMCR0, PMC1, UPMC6, SIER3", "1> 795 787 776 753\n"},
+		{"print PMCR_EL0 == 0xdce0, PMEVTYPER30_EL0 + 1 == PMCCFILTR_EL0", "1> 1 1\n"},
 		{"print PMC0", "2:7: unknown name 'PMC0'; did you mean 'IA32_PMC0'?"},
 		{"print IA32_PMC01", "2:7: unknown name 'IA32_PMC01'; did you mean 'IA32_PMC0'?"},
 		{"print ia32_debugctl", "2:7: unknown name 'ia32_debugctl'; did you mean 'IA32_DEBUGCTL'?"},
