@@ -5,7 +5,7 @@ hypervisor_FLAGS := $(FREESTANDING_FLAGS) --target=x86_64-unknown-none-elf -mno-
 HYPERVISOR_SOURCES := $(call sources,sim/x86/hypervisor sim/x86/hypervisor/load) $(MODEL_SOURCES) \
 	sim/x86/plugin/instruction.c lib/format.c lib/text.c lib/sim_settings.c lib/sim_dump.c $(FREESTANDING_SOURCES)
 plugin_FLAGS := $(HOSTED_FLAGS) -fPIC -fvisibility=hidden
-PLUGIN_SOURCES := $(call sources,sim/x86/plugin)
+PLUGIN_SOURCES := $(call sources,sim/plugin sim/x86/plugin)
 
 $(eval $(call flavour,hypervisor,$(HYPERVISOR_SOURCES)))
 $(eval $(call flavour,plugin,$(PLUGIN_SOURCES)))

@@ -4,9 +4,9 @@
  */
 #include <string.h>
 
+#include "sim/plugin/microarchitecture.h"
+#include "sim/plugin/qemu.h"
 #include "sim/x86/plugin/instruction.h"
-#include "sim/x86/plugin/microarchitecture.h"
-#include "sim/x86/plugin/qemu.h"
 #include "sim/x86/plugin/shared.h"
 
 #define MARKER_SIZE 10

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sim/x86/plugin/qemu.h"
+#include "sim/plugin/qemu.h"
 
 int qemu_plugin_version;
 

@@ -6,6 +6,7 @@
 #define QEMU_EXPORT __attribute__((visibility("default")))
 #define QEMU_CALLBACK_NO_REGISTERS 0
 #define QEMU_MEMORY_READ_WRITE 3
+#define QEMU_INLINE_ADD 0
 
 struct qemu_block;
 struct qemu_instruction;
@@ -39,6 +40,20 @@ void *qemu_plugin_insn_haddr(const struct qemu_instruction *instruction);
 
 /* From level 3 this fills the buffer. Before that it takes only the instruction, and returns its bytes. */
 const void *qemu_plugin_insn_data(const struct qemu_instruction *instruction, void *buffer, size_t size);
+
+/* An addition within the translated code, which is far cheaper than a callback. Level 1 adds to any word. */
+void qemu_plugin_register_vcpu_insn_exec_inline(struct qemu_instruction *instruction, int operation, u64 *word,
+						u64 amount) __attribute__((weak));
+
+/* Later levels add to a word of a scoreboard, which has a copy for each CPU. */
+struct qemu_score {
+	void *scoreboard;
+	size_t offset;
+};
+
+void qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(struct qemu_instruction *instruction, int operation,
+							 struct qemu_score score, u64 amount) __attribute__((weak));
+u64 qemu_plugin_u64_sum(struct qemu_score score) __attribute__((weak));
 
 /* These are present from level 2 and from level 6. */
 void *qemu_plugin_scoreboard_new(size_t size) __attribute__((weak));

@@ -15,7 +15,7 @@ struct predictor {
 	u32 next[PREDICTOR_ENTRIES];
 };
 
-/* Nor is it told what CLFLUSH flushes, so that empties the whole cache, by starting a new era. */
+/* Nor is it told which line an instruction flushes, so that empties the whole cache, by starting a new era. */
 struct cache {
 	u64 era;
 	u64 streams[STREAMS]; /* the last line touched in each of the recent pages */
