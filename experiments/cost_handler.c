@@ -323,7 +323,7 @@ static bool period_is_too_short(unsigned long period)
 
 	ticks_while_sampled(&sampler, period, 2 * period);
 	return sampler.of[table.counter->index].overflows >= sampler.limit &&
-	       sampler.first.address == sampler.latest.address && sampler.first.passes == sampler.latest.passes;
+	       sampler.first.address == sampler.latest_address && sampler.first.passes == sampler.latest_passes;
 }
 
 static void report_slowdown(struct trial *t, unsigned long period, unsigned long periods)

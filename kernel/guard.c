@@ -1,7 +1,6 @@
 #include "kernel/guard.h"
 
 #include "kernel/cpu.h"
-#include "kernel/interrupt.h"
 #include "kernel/machine.h"
 #include "lib/format.h"
 
@@ -123,13 +122,21 @@ void guard_escape(void)
 	machine_end(END_HALT);
 }
 
-bool guard_sees_storm(bool had_cause, uintptr_t address, unsigned long passes)
+/* This has no branch, so that it adds the same number of events to every interrupt. */
+bool guard_sees_storm(bool had_cause, const struct interrupted *at)
 {
-	struct guarded_cpu *cpu = &cpus[cpu_index()];
-	bool moved = address != cpu->last_address || passes != cpu->last_passes;
+	struct guarded_cpu *cpu = &cpus[at->cpu];
+	unsigned in_vain = !had_cause | !((at->address ^ cpu->last_address) | (at->passes ^ cpu->last_passes));
 
-	cpu->last_address = address;
-	cpu->last_passes = passes;
-	cpu->fruitless = had_cause && moved ? 0 : cpu->fruitless + 1;
+	/* Without CMOV, a compiler that knew this for 0 or 1 would branch on it. */
+	__asm__("" : "+r"(in_vain));
+	cpu->last_address = at->address;
+	cpu->last_passes = at->passes;
+	cpu->fruitless = (cpu->fruitless + 1) * in_vain;
 	return cpu->fruitless >= STORM_LENGTH;
+}
+
+void guard_deny_storm(void)
+{
+	cpus[cpu_index()].fruitless = 0;
 }

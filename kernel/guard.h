@@ -1,7 +1,7 @@
 /* Recovery from faults, hangs and interrupt storms. */
 #pragma once
 
-#include "kernel/register.h"
+#include "kernel/interrupt.h"
 
 /* An address below this is taken for NULL, or for a member of a structure there. */
 #define NULL_ZONE_SIZE 0x10000
@@ -39,7 +39,9 @@ uintptr_t guard_call_site(uintptr_t return_address, uintptr_t otherwise);
  * PMI entry code calls this. It returns true for a storm: a long run of interrupts that had no cause, or between which
  * the interrupted code made no progress.
  */
-bool guard_sees_storm(bool had_cause, uintptr_t address, unsigned long passes);
+bool guard_sees_storm(bool had_cause, const struct interrupted *at);
+/* Tells the guard that the calling CPU gets on, though its interrupts may all come at one place. */
+void guard_deny_storm(void);
 
 /*
  * Each architecture supplies the hang alarm. It trips the calling CPU's guard after `seconds`, or up to one more,

@@ -8,6 +8,7 @@ struct interrupted {
 	unsigned long passes; /* the register in which a workload counts down */
 	bool user;
 	bool maskable; /* not an NMI */
+	unsigned cpu;  /* cpu_index() */
 };
 
 /* Returns whether they were enabled. */

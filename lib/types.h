@@ -16,6 +16,8 @@ typedef long long s64;
 #define BIT(n) (1ULL << (n))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Keeps the other case on the straight path, in code whose every instruction counts. */
+#define seldom(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 
 #define JOIN_EXPANDED(a, b) a##b

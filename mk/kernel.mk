@@ -19,7 +19,8 @@ endef
 
 # A large frame touches each of its pages, so that it cannot reach past the stack's guard.
 STACK_PROBES := -Xclang -fstack-clash-protection
-X86_FLAGS := $(FREESTANDING_FLAGS) $(STACK_PROBES) -mgeneral-regs-only $(HEADER_FOLDERS:%=-idirafter%/multiboot)
+X86_FLAGS := $(FREESTANDING_FLAGS) $(STACK_PROBES) -mgeneral-regs-only -fomit-frame-pointer \
+	$(HEADER_FOLDERS:%=-idirafter%/multiboot)
 x86_64_FLAGS := $(X86_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -Ikernel/x86/64
 x86_64_SOURCES := $(call kernel_sources,x86 x86/64)
 # Not i686: a Pentium has no CMOV.

@@ -1,3 +1,7 @@
+/*
+ * Every instruction here disturbs what is sampled, so sampler_add() works out beforehand all that it can. The way to
+ * the counter's read, and the way from its reload, are of one length each time, so that a caller can allow for them.
+ */
 #include "pmu/sampler.h"
 
 #include "kernel/cpu.h"
@@ -6,82 +10,117 @@
 /* A faulty status bit may never clear, so the handler's loop has a limit. */
 #define ROUNDS_MAX PMU_COUNTERS_MAX
 
+#define for_each_sampled(sampler, state)                                                                               \
+	for (struct sampled_counter * (state) = (sampler)->added; (state); (state) = (state)->next)
+
 static struct sampler *attached[CPUS_MAX];
 
-static void reload(struct sampler *sampler, struct pmu_counter *counter, const struct interrupted *at)
+/* This is pmu_past_overflow() of pmu_read(). */
+static inline s64 read_past(const struct sampled_counter *state)
 {
-	struct sampled_counter *state = &sampler->of[counter->index];
-	u64 next = state->period;
+	u64 past = state->read(state->read_number) - state->overflow_value;
 
-	state->past = pmu_past_overflow(counter, pmu_read(counter));
+	return (s64)(past << state->spare_bits) >> state->spare_bits;
+}
+
+/* Takes the skid off the next period. One that spans whole periods costs their interrupts. */
+static inline u64 carried(const struct sampler *sampler, struct sampled_counter *state)
+{
+	u64 skid = (u64)state->past;
+
+	if (seldom(skid >= state->period)) {
+		state->spanned |= state->past > 0;
+		skid = state->past > 0 ? skid % state->period : 0;
+	}
+	return MAX(state->period - skid, sampler->least_period);
+}
+
+static inline void reload(struct sampler *sampler, struct sampled_counter *state, const struct interrupted *at)
+{
+	state->past = read_past(state);
 	state->events_before += state->loaded + (u64)state->past;
-	state->overflows++;
-	state->periods++;
-	if (sampler->carry && state->past > 0) {
-		state->periods += (u64)state->past / state->period;
-		next = MAX(next - (u64)state->past % state->period, pmu_here()->least_period);
-	}
-	if (sampler->limit && state->overflows >= sampler->limit)
-		next = pmu_longest_period(counter);
-	state->loaded = next;
-	if (!sampler->on_overflow || !sampler->on_overflow(sampler, counter, at))
-		pmu_load(counter, next);
-}
-
-/* The CPU latches only one NMI while NMIs are blocked, so each interrupt must serve every counter. */
-static void serve(struct sampler *sampler, counter_set overflowed, const struct interrupted *at)
-{
-	struct pmu *pmu = pmu_here();
-
-	for (unsigned round = 0; round < ROUNDS_MAX; round++) {
-		for_each_in_set(pmu, counter, overflowed)
-			reload(sampler, counter, at);
-		pmu_acknowledge(overflowed);
-		if (sampler->leave_masked)
-			return;
-		pmi_unmask();
-		/* An overflow while LVTPC was masked, or PMAE clear, raised no interrupt, so we look again. */
-		overflowed =
-			pmu->features & (PMU_MASKS_ON_PMI | PMU_ALERTS_ON_EDGE) ? pmu_overflowed(sampler->counters) : 0;
-		if (!overflowed)
-			return;
-	}
-}
-
-/*
- * A PMI can arrive after its counter was stopped. So the handler never stops and restarts counters, which would undo
- * that.
- */
-static bool handle_interrupt(const struct interrupted *at)
-{
-	struct sampler *sampler = attached[cpu_index()];
-	counter_set overflowed = pmu_overflowed(sampler->counters);
-	bool other_cause = sampler->on_interrupt && sampler->on_interrupt(sampler, at);
-
-	if (!overflowed && !other_cause) {
-		sampler->causeless++;
-		sampler->echoes += at->address == sampler->latest.address && at->passes == sampler->latest.passes;
-	} else if (sampler->interrupts++ == 0) {
+	state->loaded = sampler->carry ? carried(sampler, state) : state->period;
+	if (seldom(!state->overflows++) && sampler->interrupts == 1) {
 		sampler->first = *at;
 		sampler->found_masked = pmi_masked();
 	}
-	sampler->latest = *at;
-	serve(sampler, overflowed, at);
-	if (sampler->on_leave)
-		sampler->on_leave(sampler);
-	return overflowed || other_cause;
+	if (seldom(state->overflows > sampler->limit - 1))
+		state->loaded = pmu_longest_period(state->counter);
+	if (!seldom(sampler->roundabout))
+		register_write(state->write_number, (state->overflow_value - state->loaded) & state->mask);
+	else if (!sampler->on_overflow || !sampler->on_overflow(sampler, state->counter, at))
+		pmu_load(state->counter, state->loaded);
+}
+
+static inline u64 find_overflows(const struct sampler *sampler)
+{
+	return sampler->status ? register_read(sampler->status) & sampler->bits : pmu_overflowed(sampler->counters);
+}
+
+/*
+ * An overflow while LVTPC was masked, or PMAE clear, raised no interrupt. A carried period may be so short that it ends
+ * before the acknowledge, which wipes it out, and so there only the counter's value tells.
+ */
+static inline u64 look_again(const struct sampler *sampler)
+{
+	u64 overflowed = 0;
+
+	if (!sampler->carry)
+		return sampler->may_miss ? find_overflows(sampler) : 0;
+	for_each_sampled(sampler, state) if (seldom(read_past(state) >= 0)) overflowed |= state->bit;
+	return overflowed;
+}
+
+/*
+ * The CPU latches only one NMI while NMIs are blocked, so each interrupt must serve every counter. A PMI can arrive
+ * after its counter was stopped. So the handler never stops and restarts counters, which would undo that.
+ */
+static bool handle_interrupt(const struct interrupted *at)
+{
+	struct sampler *sampler = attached[at->cpu];
+	u64 overflowed = find_overflows(sampler);
+	bool had_cause = (seldom(sampler->on_interrupt) && sampler->on_interrupt(sampler, at)) || overflowed;
+
+	if (seldom(!had_cause)) {
+		sampler->causeless++;
+		sampler->echoes += at->address == sampler->latest_address && at->passes == sampler->latest_passes;
+	} else {
+		sampler->interrupts++;
+	}
+	sampler->latest_address = at->address;
+	sampler->latest_passes = at->passes;
+	for (unsigned round = 1;; round++) {
+		for_each_sampled(sampler, state) if (overflowed & state->bit) reload(sampler, state, at);
+		if (!sampler->status)
+			pmu_acknowledge((counter_set)overflowed);
+		else if (overflowed)
+			register_write(sampler->status_clear, overflowed);
+		if (seldom(sampler->leave_masked))
+			return had_cause;
+		pmi_unmask();
+		overflowed = look_again(sampler);
+		if (!seldom(overflowed) || round == ROUNDS_MAX)
+			return had_cause;
+	}
 }
 
 void sampler_attach(struct sampler *sampler)
 {
+	const struct pmu *pmu = pmu_here();
+
+	sampler->status = pmu->global_status_clear ? pmu->global_status : 0;
+	sampler->status_clear = pmu->global_status_clear;
+	sampler->may_miss = pmu->features & (PMU_MASKS_ON_PMI | PMU_ALERTS_ON_EDGE);
+	sampler->roundabout = sampler->on_overflow || pmu->features & PMU_WRITE_TWICE;
+	sampler->least_period = pmu->least_period;
 	attached[cpu_index()] = sampler;
 	pmi_attach(sampler->delivery, handle_interrupt);
 }
 
 void sampler_add(struct sampler *sampler, struct pmu_counter *counter, struct pmu_setting setting, u64 period)
 {
-	sampler->counters &= ~counter_bit(counter);
-	sampler->of[counter->index] = (struct sampled_counter){.period = period, .loaded = period};
+	struct sampled_counter *state = &sampler->of[counter->index], **end = &sampler->added;
+
 	setting.interrupt = true;
 	pmu_stop(counter);
 	pmu_load(counter, period);
@@ -90,16 +129,32 @@ void sampler_add(struct sampler *sampler, struct pmu_counter *counter, struct pm
 		pmu_acknowledge(counter_bit(counter));
 	pmu_configure(counter, setting);
 	pmu_acknowledge(counter_bit(counter));
+	while (*end && *end != state)
+		end = &(*end)->next;
+	*state = (struct sampled_counter){
+		.period = period,
+		.loaded = period,
+		.next = state->next,
+		.counter = counter,
+		.bit = sampler->status ? counter->status_bit : counter_bit(counter),
+		.overflow_value = pmu_load_value(counter, 0),
+		.mask = low_bits(counter->width),
+		.spare_bits = 64 - counter->width,
+		.read = counter->reads[0].direct ? direct_read : register_read,
+		.read_number = counter->reads[0].number,
+		.write_number = counter->writes[0].number,
+	};
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	*end = state;
+	sampler->bits |= state->bit;
 	sampler->counters |= counter_bit(counter);
 }
 
 u64 sampler_events(const struct sampler *sampler, const struct pmu_counter *counter)
 {
 	const struct sampled_counter *state = &sampler->of[counter->index];
-	s64 past = pmu_past_overflow(counter, pmu_read(counter));
 
-	return state->events_before + state->loaded + (u64)past;
+	return state->events_before + state->loaded + (u64)read_past(state);
 }
 
 void sampler_detach(struct sampler *sampler)

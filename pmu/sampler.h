@@ -16,8 +16,6 @@ struct sampler {
 	bool (*on_overflow)(struct sampler *sampler, struct pmu_counter *counter, const struct interrupted *at);
 	/* The handler calls this at each interrupt, to serve other sources. It returns whether one was the cause. */
 	bool (*on_interrupt)(struct sampler *sampler, const struct interrupted *at);
-	/* The handler calls this last, after it has acknowledged the overflows and unmasked the interrupt. */
-	void (*on_leave)(struct sampler *sampler);
 	void *context;
 
 	/* The handler maintains the rest. */
@@ -25,17 +23,31 @@ struct sampler {
 	volatile u64 interrupts; /* those with a cause */
 	volatile u64 causeless;
 	u64 echoes; /* causeless interrupts straight after another, whose handler had served their cause too */
-	struct interrupted latest;
+	uintptr_t latest_address;
+	unsigned long latest_passes;
 	bool found_masked;	  /* whether LVTPC was masked at the first interrupt with a cause */
 	struct interrupted first; /* where that interrupt came */
 	struct sampled_counter {
 		u64 period;
 		u64 loaded;	   /* the period now running */
 		u64 overflows;	   /* that the handler found */
-		u64 periods;	   /* that ended; more than the overflows if a skid spanned one */
 		s64 past;	   /* events past the latest overflow when the handler read the counter */
 		u64 events_before; /* counted up to the latest reload */
-	} of[PMU_COUNTERS_MAX];
+		/* These are the counter's facts, in the form that the handler needs. */
+		struct sampled_counter *next;
+		struct pmu_counter *counter;
+		u64 bit; /* in the global status if there is one, and otherwise in a counter_set */
+		u64 overflow_value, mask;
+		u64 (*read)(u32 number);
+		u32 read_number, write_number;
+		unsigned spare_bits; /* 64 less the width */
+		bool spanned;	     /* a skid was longer than the period into which it was to be carried */
+	} of[PMU_COUNTERS_MAX], *added;
+	/* These are the PMU's, likewise. */
+	u64 bits, least_period;
+	u32 status, status_clear;
+	bool may_miss;	 /* an overflow during the handler may raise no interrupt */
+	bool roundabout; /* a reload is more than one write */
 };
 
 /* Makes this the calling CPU's handler. */

@@ -105,7 +105,7 @@ on() {
 	END
 	on sim:intel 0 --fault sometimes-lost-interrupt best.pmu
 	equal "$(json '[.experiments[].status] | join(" ")')" "warn pass pass"
-	contains "$(json '.experiments[0].checks[] | select(.name == "interrupts-lost").observed')" "in 1 of 2 runs"
+	contains "$(json '.experiments[0].checks[] | select(.name == "interrupts-lost").observed')" "in 1 of 3 runs"
 	equal "$(json '.experiments[1].facts[].value')" "count of instructions: 6 to 7 in 7 runs"
 	equal "$(json '.experiments[2].facts | length')" 0
 }
@@ -171,5 +171,21 @@ on() {
 	for format in text json tap junit csv html; do
 		exits 3 barepmu report --format $format "$PWD/secret-topic/x.log"
 		lacks "$output" secret-topic
+	done
+}
+
+@test "sample() is exact at the smallest periods, and takes a user's steady loop for no storm" {
+	cat >"$BATS_TEST_TMPDIR/small.pmu" <<-'EOF'
+		experiment small
+		for period in 2, 3, 5, 7
+			expect sample("instructions", period, asm(".rept 210; cpuid; .endr")) == 210 / period
+			expect sample("instructions", period, user(loop(105))) == 210 / period
+			expect sample("instructions:u", period, user(loop(105))) == 210 / period
+			expect sample("branches", period, loop(210)) == 210 / period
+		end
+		expect sample("instructions", 10, asm("mov ecx, 11000; 1: dec ecx; jnz 1b")) == 2200
+	EOF
+	for target in sim:amd sim:intel sim:p6; do
+		exits 0 barepmu run --strict --target $target "$BATS_TEST_TMPDIR/small.pmu"
 	done
 }

@@ -3,6 +3,7 @@
 
 #include "harness/metric.h"
 #include "harness/patience.h"
+#include "kernel/guard.h"
 #include "kernel/time.h"
 #include "lib/memory.h"
 #include "lib/stats.h"
@@ -11,89 +12,72 @@
 
 #define SPINS_PER_LOOK 2000
 #define PILOT_OVERFLOWS 16
+/* The pilot does not know the handler's events yet, so its periods leave room for more than any handler makes. */
+#define PILOT_MARGIN 20000
 
 #define WORKLOAD_TIMINGS 11
 #define USER_COPIES 64
 
 struct sampling {
-	const struct pmu_counter *counter;
-	u64 period, limit;
+	u64 first_period, period, limit;
 	u64 pause_ticks;    /* how long each handler pauses */
 	s64 events;	    /* the window's count when no interrupt comes */
 	s64 handler_events; /* the events that each interrupt adds, as the last round found */
-	s64 after_reload;   /* the fewest events that a handler has made from its reload to its end */
 	bool skidded;	    /* the last round skidded past a whole period, which explains missing interrupts */
-	bool overran;	    /* the last handler itself used up the period that it had loaded */
 	bool lost;	    /* the last round ended with an overflow whose interrupt never came */
 };
 
 /*
- * The pause comes between the handler's read and its reload, so the counter keeps nothing of it. A long skid may leave
- * less of the next period than the handler takes. The acknowledge might then wipe out that overflow, so we skip it.
+ * This comes between the handler's read and its reload, so the counter keeps nothing of it. A user's loop may be
+ * interrupted at one place every time, and only the limit tells that from a storm.
  */
-static bool pause_and_reload(struct sampler *sampler, struct pmu_counter *counter, const struct interrupted *at)
+static bool pause(struct sampler *sampler, struct pmu_counter *counter, const struct interrupted *at)
 {
 	const struct sampling *sampling = sampler->context;
-	struct sampled_counter *state = &sampler->of[counter->index];
 
 	(void)at;
+	if (sampler->of[counter->index].overflows < sampler->limit)
+		guard_deny_storm();
 	for (u64 start = sampling->pause_ticks ? ticks_now() : 0; start && ticks_now() - start < sampling->pause_ticks;)
 		for (volatile unsigned i = 0; i < SPINS_PER_LOOK; i++)
 			continue;
-	if ((s64)state->loaded <= sampling->after_reload)
-		state->loaded = MIN(state->loaded + state->period, pmu_longest_period(counter));
-	pmu_load(counter, state->loaded);
-	return true;
+	return false;
 }
 
-/* An SMI may still end the period before the acknowledge. That loss is not the PMU's. */
-static void look_for_overrun(struct sampler *sampler)
+static bool has_lost_interrupt(const struct sampler *sampler, const struct pmu_counter *counter)
 {
-	struct sampling *sampling = sampler->context;
-	s64 past = pmu_past_overflow(sampling->counter, pmu_read(sampling->counter));
-	s64 made = (s64)sampler->of[sampling->counter->index].loaded + past;
-
-	sampling->after_reload = sampling->after_reload ? MIN(sampling->after_reload, made) : made;
-	sampling->overran = past >= 0;
-}
-
-static bool has_lost_interrupt(const struct sampler *sampler, const volatile struct sampling *sampling)
-{
-	const struct pmu_counter *counter = sampling->counter;
 	u64 served = sampler->of[counter->index].overflows;
 
-	return pmu_past_overflow(counter, pmu_read(counter)) > 0 && !sampling->overran &&
-	       !await_overflows(sampler, counter, served + 1);
+	return pmu_past_overflow(counter, pmu_read(counter)) > 0 && !await_overflows(sampler, counter, served + 1);
 }
 
 /* Each period but the first has a handler in it, so we lengthen it by that. Returns the number of interrupts. */
 static s64 sample_once(const struct script_job *job, struct sampling *sampling)
 {
 	static struct sampler sampler;
+	const struct pmu_counter *counter = job->counter;
+	struct sampled_counter *state = &sampler.of[counter->index];
+	u64 longest = pmu_longest_period(counter);
 
 	sampler = (struct sampler){.carry = true,
 				   .limit = sampling->limit,
-				   .on_overflow = pause_and_reload,
-				   .on_leave = look_for_overrun,
+				   .on_overflow = sampling->pause_ticks || job->code.bytes ? pause : NULL,
 				   .context = sampling};
-	sampling->overran = false;
 	trial_progress(job->t);
 	sampler_attach(&sampler);
-	sampler_add(&sampler, job->counter, job->setting, sampling->period);
-	sampler.of[job->counter->index].period =
-		MIN(sampling->period + (u64)sampling->handler_events, pmu_longest_period(job->counter));
+	sampler_add(&sampler, job->counter, job->setting, MIN(sampling->first_period, longest));
+	state->period = MIN(sampling->period + (u64)sampling->handler_events, longest);
 	workload_run_counted(job->work.workload, job->work.passes, job->work.counters, job->work.user);
-
-	s64 counted_handlers = (s64)sampler.interrupts;
-
 	await_stragglers();
-	sampling->skidded = sampler.of[job->counter->index].periods > sampler.of[job->counter->index].overflows;
-	sampling->lost = has_lost_interrupt(&sampler, sampling);
+	sampling->lost = has_lost_interrupt(&sampler, counter);
+	sampling->skidded = state->spanned || state->overflows > sampler.interrupts;
 
-	s64 excess = (s64)sampler_events(&sampler, job->counter) - sampling->events;
+	/* The last interrupt may have come after the stop. The counter then still holds what its handler loaded. */
+	s64 counted = (s64)sampler.interrupts - (pmu_read(counter) == pmu_load_value(counter, state->loaded));
+	s64 excess = (s64)sampler_events(&sampler, counter) - sampling->events;
 
-	if (counted_handlers && excess >= 0)
-		sampling->handler_events = divide_rounded(excess, counted_handlers);
+	if (counted > 0 && state->overflows == sampler.interrupts)
+		sampling->handler_events = divide_rounded(MAX(excess, 0), counted);
 	sampler_detach(&sampler);
 	return (s64)sampler.interrupts;
 }
@@ -123,13 +107,15 @@ void script_job_sample(void *argument)
 	s64 count = job->result, least_error = INT64_MAX, missing = 0;
 	u64 events = (u64)MAX(count, 0), due = events / job->period;
 	struct sampling sampling = {
-		.counter = job->counter,
-		.period = MIN(MAX(job->period, events / PILOT_OVERFLOWS), pmu_longest_period(job->counter)),
+		.first_period = MAX(events / PILOT_OVERFLOWS, job->t->pmu->least_period),
+		.period = events / PILOT_OVERFLOWS + PILOT_MARGIN,
 		.limit = 2 * PILOT_OVERFLOWS,
 		.events = count + job->overhead,
 	};
 
 	sample_once(job, &sampling);
+	/* The window holds the harness's own events too, and the first period makes up for them. */
+	sampling.first_period = job->period + (u64)MAX(job->overhead, 0);
 	sampling.period = job->period;
 	/* The limit ends a storm, and leaves room to show interrupts that come twice. */
 	sampling.limit = 4 * due + 64;

@@ -57,7 +57,7 @@ static bool handle_interrupt(const struct interrupted *at)
 
 	/* A script's loop may be interrupted at one address every time. If its step count grows, that is no storm. */
 	if (made_progress)
-		guard_sees_storm(true, 0, 0);
+		guard_deny_storm();
 	current.steps_at_interrupt = current.run->main.steps;
 	if (script_handler_enter(made_progress)) {
 		script_interrupt(current.run, cpu_index());

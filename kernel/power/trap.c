@@ -112,14 +112,14 @@ static bool is_outside_interrupt(unsigned vector)
 
 void trap_handle(struct trap_frame *frame, unsigned vector)
 {
-	const struct interrupted at = {frame->address, frame->ctr, frame->msr & MSR_PR, true};
+	const struct interrupted at = {frame->address, frame->ctr, frame->msr & MSR_PR, true, 0};
 
 	taken++;
 	if (vector == VECTOR_PMI || is_outside_interrupt(vector)) {
 		bool had_cause = vector == VECTOR_PMI && pmi_interrupt(&at);
 
 		stray += !had_cause;
-		if (guard_sees_storm(had_cause, at.address, at.passes))
+		if (guard_sees_storm(had_cause, &at))
 			abandon(frame, ABORT_STORM, NO_FAULT);
 	} else if (vector == VECTOR_DECREMENTER) {
 		if (decrementer_interrupt(&at))

@@ -54,9 +54,9 @@ static bool tried[CPUS_MAX];
 static volatile bool armed;
 static unsigned armed_cpu, armed_seconds;
 static u64 earliest;
-/* For alarm_overdue(). */
+/* For is_overdue(). */
 static volatile bool counting;
-static u64 ticks_left, last_look;
+static u64 ticks_left, last_look, ticks_to_next_look;
 
 static u8 rtc_read(u8 index)
 {
@@ -200,6 +200,8 @@ bool alarm_start(unsigned seconds)
 	armed_seconds = seconds;
 	ticks_left = (seconds + 1) * ticks_per_second;
 	last_look = ticks_now();
+	ticks_to_next_look = ticks_per_second / 8;
+	earliest = last_look + seconds * ticks_per_second;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	counting = true;
 	if (find_obstacle())
@@ -214,7 +216,6 @@ bool alarm_start(unsigned seconds)
 	rtc_read(RTC_REG_C);
 	ioapic_route(APIC_DM_NMI, apic_id() << 24);
 	rtc_write(RTC_REG_B, control | RTC_AIE);
-	earliest = ticks_now() + seconds * ticks_per_second;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	armed = true;
 	return rings;
@@ -230,9 +231,9 @@ void alarm_stop(void)
 }
 
 /* The alarm's NMI can merge with one of the PMU's, so once it is due we ask the RTC at every NMI. */
-bool alarm_rang(bool nmi_had_cause)
+static bool has_rung(bool nmi_had_cause)
 {
-	if (!armed || armed_cpu != cpu_index() || (nmi_had_cause && ticks_now() < earliest))
+	if (!armed || (nmi_had_cause && ticks_now() < earliest))
 		return false;
 	bool rang = rtc_read(RTC_REG_C) & RTC_AF;
 	/* The real-time clock of a slow or paused guest runs on while its TSC does not. */
@@ -248,18 +249,28 @@ bool alarm_rang(bool nmi_had_cause)
 	return rang && !early;
 }
 
-/* A host's pause or a write to the TSC makes the clock jump, so each reading may use up only a little time. */
-bool alarm_overdue(void)
+/*
+ * Whether the alarm is long past by the CPU's own clock, as when interrupts leave no time to run. A host's pause or a
+ * write to the TSC makes the clock jump, so each reading may use up only a little time.
+ */
+static bool is_overdue(void)
 {
-	static unsigned calls;
-
-	/* This is part of every interrupt's cost, so we read the clock seldom. */
-	if (!counting || armed_cpu != cpu_index() || ++calls % 16)
-		return false;
 	u64 now = ticks_now(), step = MIN(now - last_look, ticks_per_second / 4);
 
 	last_look = now;
+	ticks_to_next_look = now < earliest ? MIN(earliest - now, ticks_per_second / 8) : 0;
 	ticks_left -= MIN(step, ticks_left);
 	counting = ticks_left != 0;
 	return !counting;
+}
+
+static __attribute__((noinline)) bool look(const struct interrupted *at, bool had_cause)
+{
+	return at->cpu == armed_cpu && ((!at->maskable && has_rung(had_cause)) || (counting && is_overdue()));
+}
+
+/* This is part of every interrupt's cost, so it mostly does no more than read the clock. */
+bool alarm_is_due(const struct interrupted *at, bool had_cause)
+{
+	return seldom(!had_cause || ticks_now() - last_look >= ticks_to_next_look) && look(at, had_cause);
 }

@@ -48,7 +48,7 @@ bool pmi_masked(void)
 
 void pmi_unmask(void)
 {
-	apic_write(APIC_LVTPC, attachments[cpu_index()].entry);
+	apic_write(APIC_LVTPC, attachments[task_index()].entry);
 }
 
 void pmi_attach(enum pmi_delivery delivery, pmi_handler *handler)
@@ -75,7 +75,7 @@ void pmi_detach(void)
 
 bool pmi_interrupt(const struct interrupted *at)
 {
-	pmi_handler *handler = attachments[cpu_index()].handler;
+	pmi_handler *handler = attachments[at->cpu].handler;
 
 	return handler && handler(at);
 }

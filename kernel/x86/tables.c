@@ -102,10 +102,7 @@ void tables_guard_stacks(struct cpu_area *area)
 
 unsigned cpu_index(void)
 {
-	u16 selector;
-
-	__asm__ volatile("str %0" : "=r"(selector));
-	return selector < FIRST_TASK ? 0 : (selector - FIRST_TASK) / 16U;
+	return task_index();
 }
 
 struct cpu_area *cpu_area_here(void)

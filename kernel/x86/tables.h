@@ -22,3 +22,12 @@ void tables_set_task(unsigned selector, const struct task_state *task);
 /* NULL puts back the usual entry. */
 void tables_set_nmi_entry(void (*entry)(void));
 struct cpu_area *cpu_area_here(void);
+
+/* This is cpu_index(), for the way of an interrupt. Each CPU has a task of its own. */
+static inline unsigned task_index(void)
+{
+	unsigned selector;
+
+	__asm__ volatile("str %0" : "=r"(selector));
+	return (unsigned)MAX((int)(u16)selector / 16 - FIRST_TASK / 16, 0);
+}

@@ -79,7 +79,7 @@ static uintptr_t place_of(const struct trap_frame *frame, fault_code fault)
 }
 
 /* We leave by IRET, which also unblocks NMIs. */
-static void abandon(struct trap_frame *frame, enum abort_kind kind, fault_code fault)
+static __attribute__((noinline)) void abandon(struct trap_frame *frame, enum abort_kind kind, fault_code fault)
 {
 	if (!guard_trip(kind, fault, place_of(frame, fault)))
 		return;
@@ -112,7 +112,7 @@ static void note_refusal(const struct trap_frame *frame)
 	last_refusal = (struct refusal){instructions[which], which ? 0 : value, (u32)frame->cx, !which};
 }
 
-static void handle_exception(struct trap_frame *frame)
+static __attribute__((noinline)) void handle_exception(struct trap_frame *frame)
 {
 	last_refusal.instruction = NULL;
 	if (fault_is_refused_access(FAULT_OF_VECTOR(frame->vector), frame->ip))
@@ -134,39 +134,42 @@ static void handle_exception(struct trap_frame *frame)
 	abandon(frame, ABORT_FAULT, fault_of(frame->vector));
 }
 
-static void handle_pmi(struct trap_frame *frame, const struct interrupted *at)
+static inline void handle_pmi(struct trap_frame *frame, const struct interrupted *at)
 {
 	bool had_cause = pmi_interrupt(at);
 
-	if ((!at->maskable && alarm_rang(had_cause)) || alarm_overdue())
+	if (alarm_is_due(at, had_cause))
 		abandon(frame, ABORT_HANG, NO_FAULT);
-	else if (guard_sees_storm(had_cause, at->address, at->passes))
+	else if (guard_sees_storm(had_cause, at))
 		abandon(frame, ABORT_STORM, NO_FAULT);
 	else if (!had_cause)
 		__atomic_fetch_add(&stray_count, 1, __ATOMIC_RELAXED);
 }
 
-void trap_dispatch(struct trap_frame *frame)
+static __attribute__((noinline)) void handle_vector(struct trap_frame *frame)
 {
-	const struct interrupted at = {frame->ip, frame->di, (frame->cs & 3) != 0, frame->vector != VECTOR_NMI};
+	const struct interrupted at = {frame->ip, frame->di, (frame->cs & 3) != 0, true, task_index()};
 
-	if (frame->vector == VECTOR_NMI) {
-		handle_pmi(frame, &at);
-		return;
-	}
-	if (frame->vector < VECTOR_EXCEPTIONS) {
-		handle_exception(frame);
-		return;
-	}
 	/* The EOI comes first, since a handler may switch tasks or be abandoned. */
 	if (frame->vector != VECTOR_SPURIOUS)
 		apic_end_of_interrupt();
 	if (frame->vector == VECTOR_PMI)
 		handle_pmi(frame, &at);
-	else if (alarm_overdue())
+	else if (alarm_is_due(&at, true))
 		abandon(frame, ABORT_HANG, NO_FAULT);
 	else if (frame->vector == VECTOR_TIMER || frame->vector == VECTOR_PIT)
 		timer_interrupt(&at);
 	else if (frame->vector != VECTOR_WAKE)
 		__atomic_fetch_add(&stray_count, 1, __ATOMIC_RELAXED);
+}
+
+void trap_dispatch(struct trap_frame *frame)
+{
+	if (frame->vector == VECTOR_NMI)
+		handle_pmi(frame,
+			   &(struct interrupted){frame->ip, frame->di, (frame->cs & 3) != 0, false, task_index()});
+	else if (frame->vector < VECTOR_EXCEPTIONS)
+		handle_exception(frame);
+	else
+		handle_vector(frame);
 }

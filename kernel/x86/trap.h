@@ -16,7 +16,5 @@ void trap_dispatch(struct trap_frame *frame);
 /* Returns whether the interrupt had a cause. */
 bool pmi_interrupt(const struct interrupted *at);
 void timer_interrupt(const struct interrupted *at);
-/* Whether the hang alarm has gone off for this CPU. It asks the hardware only when that is likely. */
-bool alarm_rang(bool nmi_had_cause);
-/* For any interrupt: whether the alarm is long past by the CPU's own clock, as when interrupts leave no time to run. */
-bool alarm_overdue(void);
+/* For any interrupt: whether the hang alarm has gone off for this CPU. It asks the hardware only if that is likely. */
+bool alarm_is_due(const struct interrupted *at, bool had_cause);

@@ -34,14 +34,15 @@
 	ret
 .endm
 
+/* Saves what a C function may change. */
 .macro push_all
-	.irp register, r15, r14, r13, r12, r11, r10, r9, r8, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi
+	.irp register, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi
 	push %\register
 	.endr
 .endm
 
 .macro pop_all
-	.irp register, rdi, rsi, rbp, rbx, rbx, rdx, rcx, rax, r8, r9, r10, r11, r12, r13, r14, r15
+	.irp register, rdi, rsi, rdx, rcx, rax, r8, r9, r10, r11
 	pop %\register
 	.endr
 .endm
@@ -80,7 +81,7 @@
 #define CODE_DESCRIPTOR_SIZE_BITS BIT(53)
 
 struct trap_frame {
-	unsigned long di, si, bp, unused, bx, dx, cx, ax, r8_to_r15[8];
+	unsigned long di, si, dx, cx, ax, r8_to_r11[4];
 	unsigned long vector, error, ip, cs, flags, sp, ss;
 };
 
