@@ -2,9 +2,9 @@
 #include "tests/unit/unit.h"
 
 #include "lib/random.h"
+#include "sim/plugin/microarchitecture.h"
 #include "sim/x86/hypervisor/move.h"
 #include "sim/x86/plugin/instruction.h"
-#include "sim/x86/plugin/microarchitecture.h"
 
 #define CONDITIONAL (KIND_BRANCH | KIND_CONDITIONAL)
 #define FAR (KIND_BRANCH | KIND_FAR)
