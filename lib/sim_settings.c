@@ -24,6 +24,7 @@ const struct sim_key_info sim_keys[SIM_KEY_COUNT] = {
 	[SIM_KEY_APIC_MODE] = {"apic-mode", 0, 4,
 			       "local APIC at boot: 0 none, 1 off, 2 xAPIC, 3 x2APIC offered, 4 x2APIC on"},
 	[SIM_KEY_SVM] = {"svm", 0, 1, "1 offers AMD's SVM, so that the guest can be a hypervisor"},
+	[SIM_KEY_VMX] = {"vmx", 0, 1, "1 offers Intel's VMX, likewise"},
 };
 
 struct reader {

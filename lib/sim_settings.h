@@ -20,6 +20,7 @@ enum sim_key {
 	SIM_KEY_LONG_MODE,
 	SIM_KEY_APIC_MODE,
 	SIM_KEY_SVM,
+	SIM_KEY_VMX,
 	SIM_KEY_COUNT,
 };
 

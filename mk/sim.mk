@@ -2,7 +2,7 @@
 
 hypervisor_FLAGS := $(FREESTANDING_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -mgeneral-regs-only \
 	-fpie -ffunction-sections -fdata-sections -fno-jump-tables $(HEADER_FOLDERS:%=-idirafter%)
-HYPERVISOR_SOURCES := $(call sources,sim/x86/hypervisor sim/x86/hypervisor/load) $(MODEL_SOURCES) \
+HYPERVISOR_SOURCES := $(call sources,sim/x86/hypervisor sim/x86/hypervisor/load sim/x86/hypervisor/vmx) $(MODEL_SOURCES) \
 	sim/x86/plugin/instruction.c lib/format.c lib/text.c lib/sim_settings.c lib/sim_dump.c $(FREESTANDING_SOURCES)
 plugin_FLAGS := $(HOSTED_FLAGS) -fPIC -fvisibility=hidden
 PLUGIN_SOURCES := $(call sources,sim/plugin sim/x86/plugin)
@@ -53,4 +53,5 @@ ifeq ($(HOST_ARCH),x86_64)
 test-programs: $(BUILD)/tests/witness/init $(BUILD)/tests/witness/workload
 endif
 
-UNIT_SOURCES_hypervisor := sim/x86/plugin/instruction.c sim/x86/hypervisor/move.c
+UNIT_SOURCES_hypervisor := sim/x86/plugin/instruction.c sim/x86/hypervisor/move.c sim/x86/hypervisor/vmx/operands.c \
+	sim/x86/hypervisor/vmx/fields.c

@@ -113,6 +113,7 @@ static bool add_init(void)
 static struct vm_config host_of(const struct vm_config *config, struct target *target)
 {
 	struct vm_config host = *config;
+	enum sim_key extension = text_equal(kvm_module(config), "kvm-intel") ? SIM_KEY_VMX : SIM_KEY_SVM;
 
 	*target = *config->target;
 	target->platform = target->platform->host;
@@ -120,9 +121,9 @@ static struct vm_config host_of(const struct vm_config *config, struct target *t
 	host.qemu = NULL;
 	host.qemu_arguments = no_arguments;
 	host.migrate = false;
-	if (!host.settings.given[SIM_KEY_SVM]) {
-		host.settings.given[SIM_KEY_SVM] = true;
-		host.settings.value[SIM_KEY_SVM] = 1;
+	if (!host.settings.given[extension]) {
+		host.settings.given[extension] = true;
+		host.settings.value[extension] = 1;
 	}
 	return host;
 }

@@ -15,6 +15,8 @@ static const struct row {
 } rows[] = {
 	{"kvm", "x86_64", &platform_kvm, NULL, "This host's processor, through KVM's virtual PMU", NULL},
 	{"nested:kvm-amd", "x86_64", &platform_nested_pc, "amd", "Linux's real KVM, on the counters of sim:amd", "amd"},
+	{"nested:kvm-intel", "x86_64", &platform_nested_pc, "intel-arch",
+	 "Linux's real KVM, on the counters of sim:intel", "intel"},
 	{"qemu:x86", "x86_64", &platform_pc, "none", "QEMU's own x86 emulation, which has no PMU", NULL},
 	{"qemu:pseries", "ppc64", &platform_pseries, "power9", "QEMU's own POWER PMU, in a partition", NULL},
 	{"qemu:powernv", "ppc64", &platform_powernv, "power9", "QEMU's own POWER PMU, on OPAL firmware", NULL},

@@ -56,7 +56,8 @@ static bool choose_part(const struct request *request)
 	       choose(request, SIM_KEY_FIXED, machine.part->fixed, &machine.fixed) &&
 	       choose(request, SIM_KEY_WIDTH, machine.part->width, &machine.width) &&
 	       choose(request, SIM_KEY_APIC_MODE, machine.model->apic, &machine.apic) &&
-	       choose(request, SIM_KEY_SVM, (struct choice){.max = machine.model->has_svm}, &machine.svm);
+	       choose(request, SIM_KEY_SVM, (struct choice){.max = machine.model->has_svm}, &machine.svm) &&
+	       choose(request, SIM_KEY_VMX, (struct choice){.max = machine.model->has_vmx}, &machine.vmx);
 }
 
 static void tune(const struct sim_settings *settings)

@@ -208,7 +208,7 @@ struct model {
 	const char *vendor;
 	bool is_32_bit;
 	bool has_siblings; /* CPUs 2n and 2n + 1 share a core */
-	bool has_svm;
+	bool has_svm, has_vmx;
 	bool is_hybrid; /* the later half of the CPUs are small cores */
 	struct choice version, apic;
 	const struct part *parts; /* from the lowest version up */
@@ -219,7 +219,7 @@ struct model {
 struct sim_machine {
 	const struct model *model;
 	const struct part *part;
-	unsigned version, counters, fixed, width, apic, svm, cpu_count;
+	unsigned version, counters, fixed, width, apic, svm, vmx, cpu_count;
 	struct costs costs;
 	u64 skid, noise_seed;
 	bool shows_long_mode;

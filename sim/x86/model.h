@@ -136,6 +136,8 @@ bool sim_kernel_may_write(const struct sim_cpu *cpu, u32 msr);
 
 enum sim_outcome sim_rdmsr(struct sim_cpu *cpu, u32 msr, u64 *value);
 enum sim_outcome sim_wrmsr(struct sim_cpu *cpu, u32 msr, u64 value);
+/* A VM entry or exit loads or stores this MSR, which takes no instruction and no time. */
+enum sim_outcome sim_switch_msr(struct sim_cpu *cpu, u32 msr, bool write, u64 *value);
 enum sim_outcome sim_rdpmc(struct sim_cpu *cpu, u64 rcx, u64 *value); /* the caller has checked CR4.PCE */
 
 /* `tsc` is what the guest would have read had the instruction not been intercepted; the result is what it reads. */

@@ -164,6 +164,8 @@ static enum sim_outcome take_effect(struct access *access)
 
 static enum sim_outcome perform(struct sim_cpu *cpu, struct access *access)
 {
+	bool is_instruction = access->cost;
+
 	CALL_LAYERS(cpu, before, access);
 	if (!access->settled)
 		access->outcome = take_effect(access);
@@ -172,7 +174,8 @@ static enum sim_outcome perform(struct sim_cpu *cpu, struct access *access)
 	CALL_LAYERS(cpu, after, access);
 	if (access->kind == ACCESS_WRMSR)
 		reprogram(cpu);
-	retire_trapped(cpu, STEP_ACCESS, access->cost);
+	if (is_instruction)
+		retire_trapped(cpu, STEP_ACCESS, access->cost);
 	return SIM_DONE;
 }
 
@@ -201,6 +204,11 @@ enum sim_outcome sim_rdmsr(struct sim_cpu *cpu, u32 msr, u64 *value)
 enum sim_outcome sim_wrmsr(struct sim_cpu *cpu, u32 msr, u64 value)
 {
 	return access_msr(cpu, ACCESS_WRMSR, msr, &value, cpu->machine->costs.wrmsr);
+}
+
+enum sim_outcome sim_switch_msr(struct sim_cpu *cpu, u32 msr, bool write, u64 *value)
+{
+	return access_msr(cpu, write ? ACCESS_WRMSR : ACCESS_RDMSR, msr, value, 0);
 }
 
 enum sim_outcome sim_rdpmc(struct sim_cpu *cpu, u64 rcx, u64 *value)

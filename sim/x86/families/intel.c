@@ -285,8 +285,8 @@ static const struct part hybrid_part = PART(0x23, .counters = {6, 4, 10}, .width
 	}
 
 MODEL("intel", "x86_64", "intel-arch", "Intel architectural PMU, version 1 to 6 (5 unless set)", .vendor = INTEL,
-      .has_siblings = true, .version = {5, 1, 6}, .apic = MODERN_APIC(SIM_APIC_XAPIC), .parts = parts, .costs = COSTS,
-      .layers = {&intel_layer});
+      .has_siblings = true, .has_vmx = true, .version = {5, 1, 6}, .apic = MODERN_APIC(SIM_APIC_XAPIC), .parts = parts,
+      .costs = COSTS, .layers = {&intel_layer});
 
 MODEL("hybrid", "x86_64", "intel-arch", "Intel hybrid part: with --cpus, the later half are small cores",
       .vendor = INTEL, .is_hybrid = true, .version = ONLY(6), .apic = MODERN_APIC(SIM_APIC_X2APIC_ENABLED),

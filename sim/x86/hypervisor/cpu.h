@@ -18,7 +18,9 @@
 #define RFLAGS_IF BIT(9)
 
 #define MSR_SYSENTER_CS 0x174
+#define MSR_DEBUGCTL 0x1d9
 #define MSR_EFER 0xc0000080
+#define MSR_FS_BASE 0xc0000100
 #define MSR_VM_HSAVE_PA 0xc0010117
 #define EFER_SCE BIT(0)
 #define EFER_LME BIT(8)

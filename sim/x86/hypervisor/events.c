@@ -4,6 +4,7 @@
 #include "sim/x86/hypervisor/host_apic.h"
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/report.h"
+#include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define EXCEPTIONS_WITH_ERROR 0x27d00U /* 8, 10 to 14, 17 */
 
@@ -18,9 +19,10 @@ u64 events_collect(struct vcpu *vcpu)
 	return lapic_run_timer(vcpu);
 }
 
+/* Under VMX a guest blocks only its own, virtual NMIs. */
 static bool nmi_ready(const struct vcpu *vcpu)
 {
-	return vcpu->nmi_pending && !vcpu->nmi_blocked;
+	return vcpu->nmi_pending && (!vcpu->nmi_blocked || in_vmx_guest(vcpu));
 }
 
 static bool pic_asking(const struct vcpu *vcpu)
@@ -52,13 +54,10 @@ bool events_deliverable(const struct vcpu *vcpu)
 		(interruptible(vmcb) && (pic_asking(vcpu) || outranks_task(vmcb, lapic_next_vector(vcpu)))));
 }
 
-/* The event that is due, taken from its source, or 0. */
-static u32 take_event(struct vcpu *vcpu)
+u32 events_take(struct vcpu *vcpu)
 {
-	/* QEMU does not block NMIs after an injected one, so that is done here, until the next IRET. */
 	if (nmi_ready(vcpu)) {
 		vcpu->nmi_pending = false;
-		vcpu->nmi_blocked = true;
 		return EVENT_VALID | EVENT_NMI | EXCEPTION_NMI;
 	}
 	if (pic_asking(vcpu)) {
@@ -70,7 +69,7 @@ static u32 take_event(struct vcpu *vcpu)
 
 	unsigned vector = lapic_next_vector(vcpu);
 
-	if (!outranks_task(&vcpu->world.vmcb, vector))
+	if (!outranks_task(host_state(vcpu), vector))
 		return 0;
 	lapic_acknowledge(vcpu, vector);
 	return EVENT_VALID | EVENT_INTERRUPT | vector;
@@ -84,6 +83,8 @@ static bool interrupt_guest(struct vcpu *vcpu)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 
+	if (!vmcb->inject && machine.vmx)
+		return vmx_interrupt_guest(vcpu);
 	if (vmcb->inject || !events_deliverable(vcpu))
 		return false;
 	vmcb->cut_short = 0;
@@ -97,13 +98,16 @@ bool events_inject(struct vcpu *vcpu)
 
 	/* An injected interrupt takes the place of the host's own window request for one run (world.c). */
 	if (vcpu->nested.guest && !interrupt_guest(vcpu))
-		return events_deliverable(vcpu) ||
+		return events_deliverable(vcpu) || (machine.vmx && vmx_nears_nmi_window(vcpu)) ||
 		       (injects_interrupt(vmcb) && vmcb->interrupt_control & CONTROL_WINDOW);
 	vmcb->interrupt_control &= ~CONTROL_WINDOW_REQUEST;
 	if (!(vmcb->interrupt_control & CONTROL_GIF))
 		return false;
-	if (!vmcb->inject && !vcpu->passing && events_deliverable(vcpu) && (vmcb->inject = take_event(vcpu)))
+	if (!vmcb->inject && !vcpu->passing && events_deliverable(vcpu) && (vmcb->inject = events_take(vcpu))) {
+		/* QEMU does not block NMIs after an injected one, so that is done here, until the next IRET. */
+		vcpu->nmi_blocked |= (vmcb->inject & EVENT_TYPE) == EVENT_NMI;
 		account_interrupt(vcpu);
+	}
 
 	unsigned vector = lapic_next_vector(vcpu);
 	bool external = pic_asking(vcpu);
@@ -116,6 +120,11 @@ bool events_inject(struct vcpu *vcpu)
 	return nmi_ready(vcpu);
 }
 
+u32 exception_event(unsigned vector)
+{
+	return EVENT_VALID | EVENT_EXCEPTION | vector | (EXCEPTIONS_WITH_ERROR >> vector & 1 ? EVENT_HAS_ERROR : 0);
+}
+
 void raise_exception(struct vcpu *vcpu, unsigned vector, u32 error)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
@@ -124,8 +133,7 @@ void raise_exception(struct vcpu *vcpu, unsigned vector, u32 error)
 		nested_exit(vcpu, EXIT_FOR(vector), error, 0);
 		return;
 	}
-	vmcb->inject =
-		EVENT_VALID | EVENT_EXCEPTION | vector | (EXCEPTIONS_WITH_ERROR >> vector & 1 ? EVENT_HAS_ERROR : 0);
+	vmcb->inject = exception_event(vector);
 	vmcb->inject_error = error;
 	vmcb->interrupt_shadow = 0;
 	vcpu->passing = PASS_NOTHING;

@@ -12,9 +12,12 @@ bool events_waiting(const struct vcpu *vcpu);
 /* Would the guest take an interrupt now? That also ends a halt. */
 bool events_deliverable(const struct vcpu *vcpu);
 
+/* The event that is due, taken from its source, or 0. */
+u32 events_take(struct vcpu *vcpu);
 /* Injects what can be taken, and asks for an exit when the rest can. True if that exit must be the timer's. */
 bool events_inject(struct vcpu *vcpu);
 
+u32 exception_event(unsigned vector);
 void raise_exception(struct vcpu *vcpu, unsigned vector, u32 error);
 /* A triple fault. */
 void shut_down(struct vcpu *vcpu);

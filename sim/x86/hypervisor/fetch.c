@@ -1,5 +1,6 @@
 #include "sim/x86/hypervisor/fetch.h"
 
+#include "lib/memory.h"
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/memory_map.h"
 
@@ -58,6 +59,21 @@ bool in_64_bit_code(const struct vmcb *vmcb)
 	return vmcb->efer & EFER_LMA && vmcb->cs.attributes & SEGMENT_LONG;
 }
 
+size_t copy_linear(const struct vmcb *vmcb, u64 address, void *bytes, size_t size, bool store)
+{
+	size_t done = 0;
+
+	for (u64 at;
+	     done < size && (at = translate(vmcb, address + done)) < ADDRESS_LIMIT && !is_hypervisor_memory(at);) {
+		size_t part = MIN(size - done, PAGE_SIZE - at % PAGE_SIZE);
+		void *ours = (u8 *)bytes + done;
+
+		memcpy(store ? physical(at) : ours, store ? ours : physical(at), part);
+		done += part;
+	}
+	return done;
+}
+
 u64 instruction_address(const struct vmcb *vmcb)
 {
 	return in_64_bit_code(vmcb) ? vmcb->rip : (u32)(vmcb->cs.base + vmcb->rip);
@@ -74,12 +90,9 @@ struct instruction fetch_instruction(const struct vmcb *vmcb)
 {
 	const u8 *whole = instruction_bytes(vmcb);
 	u8 bytes[INSTRUCTION_MAX_SIZE];
-	size_t size = 0;
 
 	if (whole)
 		return instruction_decode(whole, INSTRUCTION_MAX_SIZE, in_64_bit_code(vmcb));
-	for (u64 at; size < sizeof(bytes) && (at = translate(vmcb, instruction_address(vmcb) + size)) < ADDRESS_LIMIT;
-	     size++)
-		bytes[size] = *(u8 *)physical(at);
-	return instruction_decode(bytes, size, in_64_bit_code(vmcb));
+	return instruction_decode(bytes, copy_linear(vmcb, instruction_address(vmcb), bytes, sizeof(bytes), false),
+				  in_64_bit_code(vmcb));
 }

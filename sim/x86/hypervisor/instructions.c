@@ -5,6 +5,7 @@
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/exits.h"
 #include "sim/x86/hypervisor/nested.h"
+#include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define LEAF_FEATURES 1
 #define LEAF_FIRST_HYPERVISOR 0x40000000
@@ -25,6 +26,8 @@ static void describe_own_features(const struct vcpu *vcpu, u32 leaf, struct sim_
 	}
 	if (machine.svm)
 		nested_describe(leaf, result);
+	if (machine.vmx)
+		vmx_describe(leaf, result);
 }
 
 static struct sim_cpuid ask_qemu(u32 leaf, u32 subleaf)
@@ -46,8 +49,10 @@ void handle_cpuid(struct vcpu *vcpu)
 	u32 leaf = (u32)vcpu->world.vmcb.rax, subleaf = (u32)registers[RCX];
 	struct sim_cpuid result = ask_qemu(leaf, subleaf);
 
-	sim_cpuid(vcpu->model, vcpu->nested.guest && leaf == LEAF_SECOND_HYPERVISOR ? LEAF_FIRST_HYPERVISOR : leaf,
-		  subleaf, &result);
+	/* KVM, or the Hyper-V that comes with VMX, has the first hypervisor's leaves. */
+	bool displaced = leaf == LEAF_SECOND_HYPERVISOR && (vcpu->nested.guest || machine.vmx);
+
+	sim_cpuid(vcpu->model, displaced ? LEAF_FIRST_HYPERVISOR : leaf, subleaf, &result);
 	describe_own_features(vcpu, leaf, &result);
 	vcpu->world.vmcb.rax = result.eax;
 	registers[RBX] = result.ebx;

@@ -68,6 +68,9 @@ static void create_machine(const struct handover *handover)
 	machine.apic = sim_apic_at_boot();
 	machine.hide_exits = settings.value[SIM_KEY_HIDE_EXITS];
 	machine.svm = sim_setting(&settings, SIM_KEY_SVM, 0);
+	machine.vmx = sim_setting(&settings, SIM_KEY_VMX, 0);
+	/* QEMU refuses CR4.VMXE, so the hypervisor keeps that bit. */
+	control_register_map = machine.vmx ? INTERCEPT_CR_READ(4) | INTERCEPT_CR_WRITE(4) : 0;
 	machine.guard = sim_setting(&settings, SIM_KEY_GUARD, 0);
 }
 

@@ -60,10 +60,10 @@ static enum step perform(struct vcpu *vcpu, u64 page, u32 *value)
 	struct move move;
 
 	if (!bytes || vmcb->exit_info_2 % APIC_STRIDE || !(vmcb->cs.attributes & (SEGMENT_LONG | SEGMENT_32_BIT)) ||
-	    !move_decode(bytes, in_64_bit_code(vmcb), &move) || move.general_register == RSP)
+	    !move_decode(bytes, in_64_bit_code(vmcb), &move))
 		return step_with_stand_in(vcpu, page);
 
-	u64 *operand = move.general_register == RAX ? &vmcb->rax : &vcpu->world.registers[move.general_register];
+	u64 *operand = general_register(&vcpu->world, move.general_register);
 
 	vmcb->rip += move.size;
 	vmcb->interrupt_shadow = 0;

@@ -5,12 +5,12 @@
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/report.h"
 #include "sim/x86/hypervisor/self_test.h"
+#include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define MSR_TSC 0x10
 #define MSR_APIC_BASE 0x1b
 #define MSR_X2APIC 0x800
 #define MSR_X2APIC_LAST 0x8ff
-#define MSR_DEBUGCTL 0x1d9
 #define MSR_VM_CR 0xc0010114
 #define MSR_SVM_LAST 0xc0010118
 
@@ -21,6 +21,8 @@
 /* Any MSR outside these always exits. */
 static const u32 ranges[] = {0, 0xc0000000, 0xc0010000};
 
+static bool debugctl_was_set;
+
 static bool is_x2apic(u32 msr)
 {
 	return msr >= MSR_X2APIC && msr <= MSR_X2APIC_LAST;
@@ -28,8 +30,10 @@ static bool is_x2apic(u32 msr)
 
 static bool is_own(u32 msr)
 {
+	u64 value;
+
 	return msr == MSR_TSC || msr == MSR_APIC_BASE || msr == MSR_EFER || is_x2apic(msr) ||
-	       (msr >= MSR_VM_CR && msr <= MSR_SVM_LAST);
+	       (msr >= MSR_VM_CR && msr <= MSR_SVM_LAST) || (machine.vmx && vmx_read_msr(msr, &value));
 }
 
 /* An MSR's place in a map, or -1. */
@@ -51,16 +55,35 @@ static u32 traps_for(u32 msr)
 	/* KVM reads DEBUGCTL before each entry, and no bit of it bears on AMD's counters. */
 	if (msr == MSR_DEBUGCTL && machine.svm)
 		return 0;
+	/* On Intel's parts it does, but until a bit is set QEMU's answer of 0 is right. */
+	if (msr == MSR_DEBUGCTL && machine.vmx && !debugctl_was_set)
+		return TRAP_WRITE;
 	/* SYSENTER_CS is QEMU's, but reads as 0 during a run in which system calls are watched. */
 	if (is_own(msr) || msr == MSR_SYSENTER_CS || sim_models_msr(msr))
 		return TRAP_READ | TRAP_WRITE;
 	return machine.guard ? TRAP_WRITE : 0;
 }
 
+static void intercept(u32 slot)
+{
+	msr_map[slot / 4] |= (u8)(traps_for(ranges[slot / RANGE_SIZE] + slot % RANGE_SIZE) << slot % 4 * 2);
+}
+
+static void watch_debugctl(struct sim_cpu *cpu)
+{
+	u64 value = 0;
+
+	sim_switch_msr(cpu, MSR_DEBUGCTL, false, &value);
+	debugctl_was_set |= value != 0;
+	intercept((u32)slot_of(MSR_DEBUGCTL));
+}
+
 void intercept_msrs(void)
 {
 	for (u32 slot = 0; slot < ARRAY_SIZE(ranges) * RANGE_SIZE; slot++)
-		msr_map[slot / 4] |= (u8)(traps_for(ranges[slot / RANGE_SIZE] + slot % RANGE_SIZE) << slot % 4 * 2);
+		intercept(slot);
+	if (machine.vmx)
+		watch_debugctl(sim_cpu(0));
 }
 
 bool msr_map_traps(const u8 *map, const struct vcpu *vcpu)
@@ -145,6 +168,8 @@ static bool read_own(struct vcpu *vcpu, u32 msr, u64 *value)
 		*value = vcpu->nested.save_area;
 		return machine.svm;
 	default:
+		if (machine.vmx && (vmx_read_msr(msr, value) || hyperv_read_msr(vcpu, msr, value)))
+			return true;
 		*value = is_qemus(msr) ? real_rdmsr(msr) : 0;
 		return is_qemus(msr);
 	}
@@ -183,7 +208,7 @@ static bool write_own(struct vcpu *vcpu, u32 msr, u64 value)
 	default:
 		if (is_qemus(msr))
 			real_wrmsr(msr, value);
-		return is_qemus(msr);
+		return is_qemus(msr) || (machine.vmx && hyperv_write_msr(vcpu, msr, value));
 	}
 }
 
@@ -219,6 +244,8 @@ void handle_msr(struct vcpu *vcpu)
 
 	enum sim_outcome outcome = access(vcpu, msr, write, &value);
 
+	if (msr == MSR_DEBUGCTL && machine.vmx)
+		watch_debugctl(vcpu->model);
 	if (outcome == SIM_DONE && !write)
 		return_in_edx_eax(vcpu, value);
 	complete_instruction(vcpu, outcome);

@@ -12,14 +12,12 @@
 #include "sim/x86/hypervisor/memory_map.h"
 #include "sim/x86/hypervisor/report.h"
 #include "sim/x86/hypervisor/self_test.h"
+#include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define SVM_REVISION 1
 #define ASID_COUNT 0x8000
 #define GUEST_CONTROLS (CONTROL_TPR | CONTROL_WINDOW_REQUEST)
 #define HOST_KEEPS_INTERRUPTS (INTERCEPT(EXIT_INTERRUPT) | INTERCEPT(EXIT_NMI))
-
-/* The host may let its guest reach an MSR, as a mediated PMU does, but the model must still see the access. */
-static u8 every_msr[MSR_MAP_SIZE] PAGE_ALIGNED;
 
 void nested_describe(u32 leaf, struct sim_cpuid *result)
 {
@@ -38,8 +36,6 @@ void nested_enable(struct vcpu *vcpu, bool enabled)
 	if (vcpu->nested.guest || enabled == vcpu->nested.enabled)
 		return;
 	vcpu->nested.enabled = enabled;
-	if (enabled)
-		memset(every_msr, 0xff, sizeof(every_msr));
 	sim_set_svm_mode(vcpu->model, enabled ? SIM_SVM_HOST : SIM_SVM_OFF);
 }
 
@@ -75,27 +71,39 @@ static void exchange(u64 *a, u64 *b)
 	*b = first;
 }
 
-static void load_level(struct vcpu *vcpu, const struct vmcb *from)
+void nested_switch(struct vcpu *vcpu, struct vmcb *guest)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 
-	copy_state(vmcb, from);
-	vmcb->register_intercepts[0] = from->register_intercepts[0];
-	vmcb->register_intercepts[1] = from->register_intercepts[1];
+	vcpu->nested.guest = guest;
+	if (!guest)
+		world_use_own_maps(&vcpu->world);
 	vmcb->inject = vmcb->cut_short = 0;
 	/* An unfinished REP belongs to the level that began it. */
 	exchange(&vcpu->world.repeating, &vcpu->nested.repeating);
 	for (unsigned ring = 0; ring < RINGS; ring++)
 		exchange(&vcpu->counted_early[ring], &vcpu->nested.counted_early[ring]);
 	vcpu->passing = PASS_NOTHING;
-	vcpu_set_ring(vcpu, from->cpl);
+	vcpu_set_ring(vcpu, vmcb->cpl);
 }
 
-static u64 checked_address(u64 address, const char *what)
+u64 nested_page(u64 address, const char *what)
 {
 	if (address >= ADDRESS_LIMIT || is_hypervisor_memory(address))
 		fail("the guest puts %s at %#llx, where the simulator cannot use it", what, address);
 	return address & ~(PAGE_SIZE - 1);
+}
+
+/* The host may let its guest reach an MSR, as a mediated PMU does, but the model must still see the access. */
+u64 nested_full_map(void)
+{
+	static u8 map[PORT_MAP_SIZE] PAGE_ALIGNED;
+	static bool filled;
+
+	if (!filled)
+		memset(map, 0xff, sizeof(map));
+	filled = true;
+	return address_of(map);
 }
 
 static void load_controls(struct vmcb *vmcb, const struct vmcb *guest)
@@ -108,11 +116,13 @@ static void load_controls(struct vmcb *vmcb, const struct vmcb *guest)
 	vmcb->window_vector = guest->window_vector;
 	vmcb->inject = guest->inject & EVENT_VALID ? guest->inject : 0;
 	vmcb->inject_error = guest->inject_error;
-	vmcb->msr_map = address_of(every_msr);
+	vmcb->register_intercepts[0] = guest->register_intercepts[0];
+	vmcb->register_intercepts[1] = guest->register_intercepts[1];
+	vmcb->msr_map = nested_full_map();
 	if (guest->intercepts & INTERCEPT(EXIT_PORT))
-		vmcb->port_map = checked_address(guest->port_map, "a port map");
+		vmcb->port_map = nested_page(guest->port_map, "a port map");
 	if (guest->nested_paging & 1)
-		vmcb->nested_cr3 = checked_address(guest->nested_cr3, "nested page tables");
+		vmcb->nested_cr3 = nested_page(guest->nested_cr3, "nested page tables");
 }
 
 static void enter_guest(struct vcpu *vcpu, struct vmcb *guest)
@@ -122,8 +132,8 @@ static void enter_guest(struct vcpu *vcpu, struct vmcb *guest)
 	copy_state(&vcpu->nested.host, vmcb);
 	/* VMRUN sets the global interrupt flag. */
 	vcpu->nested.host.interrupt_control = vmcb->interrupt_control | CONTROL_GIF;
-	vcpu->nested.guest = guest;
-	load_level(vcpu, guest);
+	copy_state(vmcb, guest);
+	nested_switch(vcpu, guest);
 	load_controls(vmcb, guest);
 	sim_vmrun(vcpu->model, vmcb->rip);
 	if (vmcb->inject && (vmcb->inject & EVENT_TYPE) <= EVENT_NMI)
@@ -134,6 +144,10 @@ void nested_exit(struct vcpu *vcpu, u64 code, u64 info_1, u64 info_2)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb, *guest = vcpu->nested.guest;
 
+	if (machine.vmx) {
+		vmx_exit_for(vcpu, code, info_1, info_2);
+		return;
+	}
 	copy_state(guest, vmcb);
 	guest->interrupt_control =
 		(guest->interrupt_control & ~GUEST_CONTROLS) | (vmcb->interrupt_control & GUEST_CONTROLS);
@@ -144,10 +158,9 @@ void nested_exit(struct vcpu *vcpu, u64 code, u64 info_1, u64 info_2)
 	guest->cut_short_error = vmcb->cut_short_error;
 	guest->inject = 0;
 
-	vcpu->nested.guest = NULL;
-	load_level(vcpu, &vcpu->nested.host);
+	copy_state(vmcb, &vcpu->nested.host);
+	nested_switch(vcpu, NULL);
 	vmcb->interrupt_control = vcpu->nested.host.interrupt_control & ~CONTROL_GIF;
-	world_use_own_maps(&vcpu->world);
 	sim_set_svm_mode(vcpu->model, SIM_SVM_HOST);
 }
 
@@ -166,8 +179,10 @@ bool nested_intercepts(const struct vcpu *vcpu, u64 code)
 	/* Only the host asks for the others, or else QEMU has refused the host's VMCB. */
 	if (code < EXIT_EXCEPTION || code >= EXIT_INTERRUPT + 64)
 		return true;
+	if (code == EXIT_MSR && machine.vmx)
+		return vmx_traps_msr(vcpu);
 	return guest->intercepts & INTERCEPT(code) &&
-	       (code != EXIT_MSR || msr_map_traps(physical(checked_address(guest->msr_map, "an MSR map")), vcpu));
+	       (code != EXIT_MSR || msr_map_traps(physical(nested_page(guest->msr_map, "an MSR map")), vcpu));
 }
 
 void handle_svm_instruction(struct vcpu *vcpu)
@@ -180,7 +195,7 @@ void handle_svm_instruction(struct vcpu *vcpu)
 		raise_exception(vcpu, EXCEPTION_INVALID_OPCODE, 0);
 		return;
 	}
-	if (takes_vmcb && checked_address(address, "a VMCB") != address) {
+	if (takes_vmcb && nested_page(address, "a VMCB") != address) {
 		raise_exception(vcpu, EXCEPTION_GENERAL_PROTECTION, 0);
 		return;
 	}

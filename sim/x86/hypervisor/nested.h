@@ -1,6 +1,7 @@
 /*
  * SVM for the guest, so that it can be a hypervisor itself. Here that guest is the host, and what it runs is its guest.
  * The source is the AMD64 Architecture Programmer's Manual's account of SVM, as QEMU and Linux's KVM implement it.
+ * VMX (vmx/vmx.h) is built on the same two levels.
  */
 #pragma once
 
@@ -16,6 +17,13 @@ void nested_enable(struct vcpu *vcpu, bool enabled);
 
 /* Carries out VMRUN, VMLOAD, VMSAVE, STGI, CLGI or INVLPGA. */
 void handle_svm_instruction(struct vcpu *vcpu);
+
+/* The VMCB now holds the state of this guest, or, for NULL, of the host. */
+void nested_switch(struct vcpu *vcpu, struct vmcb *guest);
+/* The page of an address that the host has given. Fails if the simulator cannot use it as `what`. */
+u64 nested_page(u64 address, const char *what);
+/* The address of a map of MSRs or ports that intercepts them all. */
+u64 nested_full_map(void);
 
 /* Whether the host's guest is running, and the host has asked for an exit of this code. */
 bool nested_intercepts(const struct vcpu *vcpu, u64 code);

@@ -6,6 +6,7 @@
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/report.h"
 #include "sim/x86/hypervisor/schedule.h"
+#include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define SYSENTER_OR_SYSEXIT TWO_BYTE(0x34)
 /* QEMU counts some instructions that raise these, so they are always seen. */
@@ -122,6 +123,8 @@ static void handle_exit(struct vcpu *vcpu)
 		vcpu->passing = PASS_SYSTEM_CALL;
 		return;
 	}
+	if (machine.vmx && vmx_handle_exit(vcpu))
+		return;
 	if (nested_intercepts(vcpu, vmcb->exit_code)) {
 		nested_exit(vcpu, vmcb->exit_code, vmcb->exit_info_1, vmcb->exit_info_2);
 		return;

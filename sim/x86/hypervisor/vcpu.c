@@ -2,6 +2,7 @@
 
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/nested.h"
+#include "sim/x86/hypervisor/vmx/vmx.h"
 
 struct guest_machine machine;
 struct vcpu vcpus[SIM_MAX_CPUS];
@@ -45,6 +46,8 @@ void vcpu_load(struct vcpu *vcpu)
 	__asm__ volatile("mov %0, %%dr0; mov %1, %%dr1; mov %2, %%dr2; mov %3, %%dr3"
 			 :
 			 : "r"(breakpoints[0]), "r"(breakpoints[1]), "r"(breakpoints[2]), "r"(breakpoints[3]));
+	if (in_vmx_guest(vcpu))
+		vmx_load_ept(vcpu);
 	loaded = vcpu;
 }
 
@@ -68,6 +71,7 @@ void vcpu_startup(struct vcpu *vcpu, unsigned page)
 	vcpu->passing = PASS_NOTHING;
 	vcpu->nmi_pending = vcpu->nmi_blocked = false;
 	vcpu->nested.guest = NULL;
+	vcpu->nested.vmx = (struct vmx){0};
 	nested_enable(vcpu, false);
 	vcpu->waited = true;
 }

@@ -22,13 +22,21 @@ enum passage {
 	PASS_SYSTEM_CALL
 };
 
+struct vmx {
+	bool enabled;	      /* CR4.VMXE */
+	bool on;	      /* since VMXON */
+	struct vmcs *current; /* or NULL */
+	u64 assist_page;      /* Hyper-V's MSR */
+};
+
 /* The state of a guest that is a hypervisor: see nested.h. */
 struct nested {
 	struct vmcb *guest;		     /* the operand of its VMRUN, while that guest runs */
 	bool enabled;			     /* EFER.SVME */
 	u64 save_area;			     /* VM_HSAVE_PA, which is only stored */
 	u64 repeating, counted_early[RINGS]; /* of the level that is not running */
-	struct vmcb host;		     /* parked, while its guest runs */
+	struct vmx vmx;
+	struct vmcb host; /* parked, while its guest runs */
 };
 
 /* All that most exits need is in the VMCB's own page. */
@@ -58,7 +66,7 @@ extern struct guest_machine {
 	enum sim_apic apic;
 	bool hide_exits;
 	bool guard;
-	bool svm;
+	bool svm, vmx;
 } machine;
 
 extern struct vcpu vcpus[SIM_MAX_CPUS];

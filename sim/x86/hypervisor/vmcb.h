@@ -13,8 +13,10 @@ enum exit_code {
 	EXIT_CPUID = 0x72,
 	EXIT_IRET = 0x74,
 	EXIT_INT = 0x75,
+	EXIT_INVD = 0x76,
 	EXIT_PAUSE = 0x77,
 	EXIT_HLT = 0x78,
+	EXIT_INVLPG = 0x79,
 	EXIT_INVLPGA = 0x7a,
 	EXIT_PORT = 0x7b,
 	EXIT_MSR = 0x7c,
@@ -26,11 +28,14 @@ enum exit_code {
 	EXIT_STGI = 0x84,
 	EXIT_CLGI = 0x85,
 	EXIT_SKINIT = 0x86,
+	EXIT_XSETBV = 0x8d,
 	EXIT_NESTED_FAULT = 0x400,
 };
 
 #define EXIT_FOR(exception) (EXIT_EXCEPTION + (unsigned)(exception))
 #define INTERCEPT(code) BIT((code)-EXIT_INTERRUPT)
+#define INTERCEPT_CR_READ(number) (1U << (number))
+#define INTERCEPT_CR_WRITE(number) (0x10000U << (number))
 /* VMRUN to SKINIT, and INVLPGA. */
 #define INTERCEPT_SVM_INSTRUCTIONS (0x7f * INTERCEPT(EXIT_VMRUN) | INTERCEPT(EXIT_INVLPGA))
 
@@ -98,7 +103,8 @@ struct vmcb {
 	u64 rsp;
 	u8 reserved_8[0x18];
 	u64 rax;
-	u8 system_call_msrs[0x40];
+	u8 system_call_msrs[0x28];
+	u64 sysenter_cs, sysenter_esp, sysenter_eip;
 	u64 cr2;
 	u8 reserved_9[0x50];
 };
@@ -110,4 +116,10 @@ _Static_assert(offsetof(struct vmcb, cr2) == 0x640, "the state area's layout");
 static inline bool injects_interrupt(const struct vmcb *vmcb)
 {
 	return (vmcb->inject & (EVENT_VALID | EVENT_TYPE)) == (EVENT_VALID | EVENT_INTERRUPT);
+}
+
+/* The event whose delivery the exit cut short, or 0. A software interrupt needs none: its instruction runs again. */
+static inline u32 event_to_repeat(const struct vmcb *vmcb)
+{
+	return vmcb->cut_short & EVENT_VALID && (vmcb->cut_short & EVENT_TYPE) != EVENT_SOFTWARE ? vmcb->cut_short : 0;
 }

@@ -20,6 +20,7 @@ struct crossing {
 
 u8 msr_map[MSR_MAP_SIZE] PAGE_ALIGNED;
 u8 port_map[PORT_MAP_SIZE] PAGE_ALIGNED;
+u32 control_register_map;
 struct plugin_page plugin_page;
 struct world_costs world_costs;
 
@@ -48,6 +49,8 @@ void world_use_own_maps(struct world *world)
 	world->vmcb.nested_cr3 = memory_map_root();
 	world->vmcb.msr_map = address_of(msr_map);
 	world->vmcb.port_map = address_of(port_map);
+	world->vmcb.register_intercepts[0] = control_register_map;
+	world->vmcb.register_intercepts[1] = 0;
 }
 
 void world_reset(struct world *world)

@@ -43,10 +43,11 @@ extern struct world_costs {
 	u64 tsc_lead;	/* from the first reading to the guest's start */
 } world_costs;
 
-/* Which MSRs and ports are intercepted, in SVM's layout. */
+/* Which MSRs, ports and control registers are intercepted, in SVM's layout. */
 #define MSR_MAP_SIZE 0x2000
 #define PORT_MAP_SIZE 0x3000
 extern u8 msr_map[MSR_MAP_SIZE], port_map[PORT_MAP_SIZE];
+extern u32 control_register_map;
 
 #define INTERCEPT_ALWAYS                                                                                               \
 	(INTERCEPT(EXIT_INTERRUPT) | INTERCEPT(EXIT_NMI) | INTERCEPT(EXIT_RDPMC) | INTERCEPT(EXIT_CPUID) |             \
@@ -61,6 +62,11 @@ void world_use_own_maps(struct world *world);
 void world_set_flat_segments(struct world *world, u16 code_selector, u16 code_size);
 
 struct raw_work world_run(struct world *world, const struct entry *entry);
+
+static inline u64 *general_register(struct world *world, unsigned number)
+{
+	return number == RAX ? &world->vmcb.rax : number == RSP ? &world->vmcb.rsp : &world->registers[number];
+}
 
 /* Was the last exit for the timer or a device, and not for anything that the guest did? */
 static inline bool world_was_interrupted(const struct world *world)
