@@ -2,7 +2,7 @@
 # `make test` runs them briefly (tests/fuzz.bats). `make fuzz` runs each for FUZZ_SECONDS, and keeps what it learnt.
 
 FUZZ_SECONDS ?= 600
-FUZZ_SEEDS_script := $(wildcard scripts/*.pmu)
+FUZZ_SEEDS_script := $(wildcard scripts/*.pmu tests/fuzz/*.pmu)
 FUZZ_SEEDS_log := $(wildcard tests/fixtures/format-1/*.log)
 # What nothing refers to, since it registers itself.
 FUZZ_WHOLE_log := $(addprefix host/report/,text.c json.c tap.c junit.c csv.c html.c script.c)

@@ -146,11 +146,36 @@ failed() { { records | head -1 && cat; } | frame aaaa fail >failed.log && exits 
 		sim:amd kvm-stale-period-intel overflow.reload
 		sim:amd kvm-amd-lvtpc-masked overflow.mask
 		sim:intel sometimes-lost-interrupt overflow.sustained
+		sim:amd rdpmc-wrong-exception register.rdpmc
+		sim:intel exit-truncates-counter register.still
+		sim:amd counter-saturates overflow.wrap
+		sim:intel far-overcount count.far
 	END
 	for target in sim:intel sim:amd; do
 		mv "$target.txt" healthy.pmu
 		exits 0 barepmu run --target "$target" --set noise=4 --format json healthy.pmu
 		equal "$(json '[.experiments[].status] | unique | join(" ")')" pass
+	done
+}
+
+@test "so does the script of a failure in a migration or across CPUs" {
+	local target fault experiment options=(--cpus 2 --migrate)
+	while read -r target fault experiment; do
+		exits 1 barepmu run --target "$target" "${options[@]}" --fault "$fault" --format script "$experiment"
+		echo "$output" | tee -a "$target.pmu" >"$fault.pmu"
+		exits 1 barepmu run --target "$target" "${options[@]}" --fault "$fault" "$fault.pmu"
+	done <<-END
+		sim:intel migration-loses-selectors migrate.stopped
+		sim:amd migration-stops-counters migrate.running
+		sim:intel migration-loses-overflow migrate.overflow
+		sim:amd smp-counter-shared smp.counters
+		sim:intel smp-counts-leak smp.counters
+		sim:amd smp-interrupt-misrouted smp.interrupts
+	END
+	contains "$(<sim:intel.pmu)" "rdmsr(IA32_PERF_GLOBAL_STATUS)"
+	for target in sim:intel sim:amd; do
+		exits 0 barepmu run --target "$target" "${options[@]}" --set noise=4 --format json "$target.pmu"
+		equal "$(json '[.experiments[].status] | join(" ")')" "pass pass pass"
 	done
 }
 

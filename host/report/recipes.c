@@ -3,72 +3,14 @@
 #include <string.h>
 
 #include "host/log/fields.h"
-#include "host/report/evidence.h"
-#include "lib/allowances.h"
+#include "host/report/writer.h"
 #include "lib/text.h"
 
-#define PERIOD 10000
-/* A loop of so many passes outlasts that period and any skid, on any event. */
-#define PASSES_PER_PERIOD (2 * (PERIOD + SKID_ALLOWANCE))
 #define OVERFLOWS 120
-#define PASSES 1000
 /* count.trapped and count.far make so many. */
 #define SPECIAL_PASSES 16
 #define RUNS 7
 #define LVTPC "0x340"
-
-struct writer {
-	struct arena *arena;
-	const struct run *run;
-	const struct check *check;
-	struct reproducer script;
-	const char *read_word, *write_word;
-	const char *reading; /* of the case's counter */
-	u64 mask;	     /* of its width */
-	bool lacking;	     /* the log has not all that the recipe asked for */
-};
-
-#define say(w, why, ...)                                                                                               \
-	(*list_add((w)->arena, &(w)->script.statements) = (struct pair){arena_print((w)->arena, __VA_ARGS__), why})
-
-static bool has(const struct writer *w, const char *key)
-{
-	return *evidence_text(w->check, key);
-}
-
-static struct operands need(struct writer *w, const char *key)
-{
-	struct operands operands;
-
-	w->lacking |= !evidence_operands(w->check, key, &operands);
-	return operands;
-}
-
-static const char *named(const struct writer *w, u64 number)
-{
-	return register_in_words(w->arena, w->run, number);
-}
-
-static const char *writing(const struct writer *w, u64 number, u64 value)
-{
-	return arena_print(w->arena, "%s(0x%llx, 0x%llx)", w->write_word, number, value);
-}
-
-static void say_writes(struct writer *w, const char *key)
-{
-	struct operands write = need(w, key);
-
-	for_each_case_item(item, evidence_text(w->check, key))
-		if (operands_read(item, &write))
-			say(w, named(w, write.number), "%s", writing(w, write.number, write.value));
-}
-
-static void say_load(struct writer *w, u64 value)
-{
-	struct operands write = need(w, "write");
-
-	say(w, named(w, write.number), "%s", writing(w, write.number, value & write.value));
-}
 
 /* The register of the case, or else its counter by the route of the case. */
 static u64 written_register(struct writer *w)
@@ -83,10 +25,9 @@ static void no_fault(struct writer *w)
 
 	w->lacking |= !instruction;
 	if (instruction && !strcmp(instruction, w->write_word))
-		say(w, named(w, of.number), "expect !faults(%s)", writing(w, of.number, of.value));
+		say(w, "", "expect !faults(%s)", writing(w, of.number, of.value));
 	else if (instruction)
-		say(w, strcmp(instruction, "rdpmc") ? named(w, of.number) : "", "expect !faults(%s(0x%llx))",
-		    instruction, of.number);
+		say(w, "", "expect !faults(%s(0x%llx))", instruction, of.number);
 }
 
 static void write_faults(struct writer *w)
@@ -94,7 +35,7 @@ static void write_faults(struct writer *w)
 	u64 number = written_register(w), value = has(w, "value") ? need(w, "value").number : 0;
 
 	w->lacking |= !need(w, "faults").number;
-	say(w, named(w, number), "expect faults(%s)", writing(w, number, value));
+	say(w, "", "expect faults(%s)", writing(w, number, value));
 }
 
 static void read_faults(struct writer *w)
@@ -102,13 +43,14 @@ static void read_faults(struct writer *w)
 	u64 number = need(w, "register").number;
 
 	w->lacking |= !need(w, "faults").number;
-	say(w, named(w, number), "expect faults(%s(0x%llx))", w->read_word, number);
+	say(w, "", "expect faults(%s(0x%llx))", w->read_word, number);
 }
 
+/* Where the index did fault, but with another exception, the evidence has no `faults`. */
 static void index_faults(struct writer *w)
 {
-	w->lacking |= !need(w, "faults").number;
-	say(w, "no counter has this index", "expect faults(rdpmc(0x%llx))", need(w, "value").number);
+	w->lacking |= has(w, "faults") ? !need(w, "faults").number : strcmp(w->check->expected, "#GP") != 0;
+	say(w, "no counter has this index", "expect exception(rdpmc(0x%llx)) == \"#GP\"", need(w, "value").number);
 }
 
 static void reads_back(struct writer *w)
@@ -118,27 +60,14 @@ static void reads_back(struct writer *w)
 		has(w, "register") ? arena_print(w->arena, "%s(0x%llx)", w->read_word, number) : w->reading;
 
 	if (!has(w, "bits")) {
-		say(w, named(w, number), "expect !faults(%s)", writing(w, number, value));
+		say(w, "", "expect !faults(%s)", writing(w, number, value));
 		return;
 	}
 	struct operands bits = need(w, "bits");
 	u64 wrong = bits.number ^ bits.value;
 
-	say(w, named(w, number), "%s", writing(w, number, value));
+	say(w, "", "%s", writing(w, number, value));
 	say(w, "", "expect %s & 0x%llx == 0x%llx", reading, wrong, bits.number & wrong);
-}
-
-static void say_start(struct writer *w)
-{
-	say_writes(w, "select");
-	say_writes(w, "start");
-}
-
-/* The counter may be set for either ring. */
-static void say_run(struct writer *w, u64 passes)
-{
-	say(w, "", "run(loop(%llu))", passes);
-	say(w, "", "run(user(loop(%llu)))", passes);
 }
 
 static void write_running(struct writer *w)
@@ -165,7 +94,7 @@ static void stops(struct writer *w)
 	struct operands gate = need(w, "gate");
 
 	say_start(w);
-	say(w, named(w, gate.number), "wrmsr(0x%llx, rdmsr(0x%llx) & ~0x%llx)", gate.number, gate.number, gate.value);
+	say(w, "", "wrmsr(0x%llx, rdmsr(0x%llx) & ~0x%llx)", gate.number, gate.number, gate.value);
 	say(w, "", "let before = %s", w->reading);
 	say_run(w, 10 * PASSES);
 	say(w, "", "expect %s == before", w->reading);
@@ -176,19 +105,16 @@ static void say_difference(struct writer *w, const char *workload, bool user, u6
 			   u64 wanted)
 {
 	struct operands start = need(w, "start"), stop = need(w, "stop");
-	const char *call = g_strdelimit(arena_print(w->arena, "%s", workload), "-", '_');
 	static const char *const names[] = {"once", "twice"};
 
-	w->lacking |= !text_has_pattern(call, "^[a-z_]+$") || strchr(evidence_text(w->check, "start"), ',');
-	if (text_has_pattern(call, "^(cpuid|rdmsr|wrmsr|rdpmc|mfspr)$"))
-		call = arena_print(w->arena, "%s_loop", call);
+	w->lacking |= strchr(evidence_text(w->check, "start"), ',') != NULL;
 	say_writes(w, "select");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		say(w, "", "let %s = 1 << 62", names[i]);
 		say(w, "the least run is the undisturbed one", "repeat %u", RUNS);
 		say(w, "", "    let before = %s", w->reading);
-		say(w, named(w, start.number), "    gated(0x%llx, 0x%llx, 0x%llx, %s%s(%llu)%s)", start.number,
-		    start.value, stop.value, user ? "user(" : "", call, (i + 1) * passes, user ? ")" : "");
+		say(w, "", "    gated(0x%llx, 0x%llx, 0x%llx, %s%s%s)", start.number, start.value, stop.value,
+		    user ? "user(" : "", calling(w, workload, (i + 1) * passes), user ? ")" : "");
 		say(w, "", "    let seen = (%s - before) & 0x%llx", w->reading, w->mask);
 		say(w, "", "    if seen < %s", names[i]);
 		say(w, "", "        let %s = seen", names[i]);
@@ -198,20 +124,31 @@ static void say_difference(struct writer *w, const char *workload, bool user, u6
 	say(w, "", "expect twice - once %s %llu", relation, wanted);
 }
 
-static const char *first_case(const struct writer *w, enum case_key key)
-{
-	return arena_copy(w->arena, w->check->cases->of[key], text_until(w->check->cases->of[key], ','));
-}
-
 static void exact_count(struct writer *w)
 {
 	say_difference(w, first_case(w, CASE_WORKLOADS), false, need(w, "value").number,
 		       "==", need(w, "numbers").number);
 }
 
-static void trapped_count(struct writer *w)
+static void special_count(struct writer *w)
 {
-	say_difference(w, first_case(w, CASE_WORKLOADS), false, SPECIAL_PASSES, ">=", need(w, "numbers").number);
+	struct operands numbers = need(w, "numbers");
+
+	say_difference(w, first_case(w, CASE_WORKLOADS), false, SPECIAL_PASSES,
+		       (s64)numbers.value < (s64)numbers.number ? ">=" : "<=", numbers.number);
+}
+
+/* The case's value is the last before the carry. */
+static void carries(struct writer *w)
+{
+	u64 boundary = need(w, "value").number + 1;
+
+	say_load(w, (boundary - PASSES) & w->mask);
+	say_start(w);
+	say_run(w, 2 * PASSES);
+	say_writes(w, "stop");
+	say(w, "it has gone on from there", "expect (%s - 0x%llx) & 0x%llx < 1 << 30", w->reading, boundary & w->mask,
+	    w->mask);
 }
 
 static void ring_count(struct writer *w)
@@ -235,14 +172,6 @@ static void say_handler(struct writer *w, bool unmasks)
 	if (!*w->check->cases->of[CASE_ACCESSES] &&
 	    !strcmp(evidence_held(w->arena, w->check, CASE_ACCESSES), "by vector"))
 		say(w, "deliver it as an NMI", "apic_write(" LVTPC ", 0x400)");
-}
-
-static void say_overflow(struct writer *w, u64 period)
-{
-	say_load(w, -period);
-	say_start(w);
-	say_run(w, 2 * period + PASSES_PER_PERIOD);
-	say_writes(w, "stop");
 }
 
 static void interrupts_once(struct writer *w)
@@ -274,7 +203,7 @@ static void sustains(struct writer *w)
 		struct operands status = need(w, "status");
 
 		/* On both vendors' PMUs, the command that clears the status comes two registers after it. */
-		say(w, named(w, status.number + 2), "%s", writing(w, status.number + 2, status.value));
+		say(w, "", "%s", writing(w, status.number + 2, status.value));
 	}
 	say(w, "a host may limit the rate of interrupts", "halt(10000)");
 	for (struct pair *line = w->script.statements.items + first;
@@ -299,7 +228,7 @@ static void sets_status(struct writer *w)
 	struct operands status = need(w, "status");
 
 	say_overflow(w, PERIOD);
-	say(w, named(w, status.number), "expect %s(0x%llx) & 0x%llx != 0", w->read_word, status.number, status.value);
+	say(w, "", "expect %s(0x%llx) & 0x%llx != 0", w->read_word, status.number, status.value);
 }
 
 /* A P6 or a later x86 but Netburst: its interrupt needs no more than an unmask, and its gates close when cleared. */
@@ -318,7 +247,7 @@ static const struct recipe {
 	{"^register.write-running$", "^after$", "", write_running},
 	{"^(count.exact|shrink.reads)$", "^advances$", "", advances},
 	{"^count.exact$", "^(instructions|branches|conditional-branches)$", SELECTORS, exact_count},
-	{"^count.trapped$", "-at-least$", SELECTORS, trapped_count},
+	{"^count.(trapped|far)$", "-at-(least|most)$|^conditional-branches$", SELECTORS, special_count},
 	{"^count.rings$", "-(counts?|ignores-.*)$", SELECTORS, ring_count},
 	{"^count.gates$", "^stops$", SELECTORS, stops},
 	{"^overflow.(delivery|periods)$", "^(one-interrupt|none-unasked)$", SELECTORS, interrupts_once},
@@ -326,6 +255,15 @@ static const struct recipe {
 	{"^overflow.sustained$", "^(lost|doubled)$", SELECTORS, sustains},
 	{"^overflow.mask$", "^masks-itself$", SELECTORS, masks},
 	{"^overflow.status$", "^set$", SELECTORS, sets_status},
+	{"^overflow.wrap$", "^(wraps|carries)$", SELECTORS, carries},
+	{"^register.still$", "^(value|selector)$", SELECTORS, keeps_still},
+	{"^migrate.stopped$", "^values$", "", stopped_survives},
+	{"^migrate.(stopped|running)$", "^selectors$", "", control_survives},
+	{"^migrate.running$", "^(values|counts-on)$", SELECTORS, running_survives},
+	{"^migrate.overflow$", "^(status|count)$", SELECTORS, overflow_survives},
+	{"^smp.counters$", "^values-stay$", "^(intel-arch|amd)$", values_stay},
+	{"^smp.counters$", "^events-stay$", "^(intel-arch|amd)$", events_stay},
+	{"^smp.interrupts$", "", "^(intel-arch|amd)$", interrupts_stay},
 };
 
 /* Another PMU of the family may not have this register, or may have the bit that this one must refuse. */

@@ -4,13 +4,41 @@
 
 #include "host/report/causes.h"
 #include "host/report/recipes.h"
+#include "lib/registers.h"
+#include "lib/text.h"
 
-#define COMMENT_COLUMN 44
+#define COMMENT_COLUMN 56
 #define NAME_LENGTH_MAX 40
 
 static bool is_shown(const struct report *report, enum status status)
 {
 	return status >= (report->strict || report->all ? STATUS_WARN : STATUS_FAIL);
+}
+
+static gboolean name_register(const GMatchInfo *match, GString *result, gpointer run)
+{
+	g_autofree char *digits = g_match_info_fetch(match, 0);
+	char name[REGISTER_NAME_SIZE];
+	u64 number;
+	bool named = text_to_number(digits, strlen(digits), &number) &&
+		     register_by_number(run_machine(run, "arch"), run_machine(run, "pmu"), number, name);
+
+	g_string_append(result, named ? name : digits);
+	return false;
+}
+
+/* The log and the recipes give registers by number. */
+static void put_statement(FILE *out, const struct run *run, const struct pair *statement)
+{
+	g_autoptr(GRegex) access =
+		g_regex_new("\\b(?:rdmsr|wrmsr|mfspr|mtspr|mrs|msr|gated)\\(\\K0x[0-9a-f]+\\b", G_REGEX_RAW, 0, NULL);
+	g_autofree char *text =
+		g_regex_replace_eval(access, statement->key, -1, 0, 0, name_register, (gpointer)run, NULL);
+
+	if (*statement->value)
+		fprintf(out, "%-*s  # %s\n", COMMENT_COLUMN, text, statement->value);
+	else
+		fprintf(out, "%s\n", text);
 }
 
 static void put_script(FILE *out, const struct report *report, const struct experiment *experiment,
@@ -29,10 +57,7 @@ static void put_script(FILE *out, const struct report *report, const struct expe
 			fprintf(out, "#   expected: %s\n#   observed: %s\n", check->expected, check->observed);
 	fprintf(out, twins > 1 ? "experiment %s-%u\n" : "experiment %s\n", name, twins);
 	for_each_item(statement, script->statements)
-		if (*statement->value)
-			fprintf(out, "%-*s  # %s\n", COMMENT_COLUMN, statement->key, statement->value);
-		else
-			fprintf(out, "%s\n", statement->key);
+		put_statement(out, report->run, statement);
 }
 
 /*

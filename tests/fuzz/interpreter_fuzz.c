@@ -6,7 +6,8 @@
 
 #define DEEPEST 12
 
-/* In a rule, $ stands for a number and @ for statements. The first of each kind has neither. */
+/* In a rule, $ stands for a number and @ for statements. The first of each kind has neither. Brackets enclose a
+ * handler, and ` and ' another CPU's block. */
 static const char *const numbers[] = {
 	"1",
 	"0",
@@ -40,6 +41,8 @@ static const char *const numbers[] = {
 	"cpuid($, $).ecx",
 	"bits($, $, $)",
 	"(pmu == \"amd\")",
+	"cpu",
+	"IA32_PMC0",
 };
 static const char *const simple[] = {
 	"",
@@ -60,14 +63,20 @@ static const char *const outside_handlers[] = {
 	"record pmu, $, \"ticks\"\n@",
 	"expect faults($) + faults(wrmsr($, $))\n@",
 	"let a = sample(\"r1:u\", $, user(loop($)))\n@",
-	"on pmi\n{@}end\n@",
+	"on pmi\n[@]end\n@",
+	"on cpu $\n`@'end\n@",
+	"warn unless $, \"{a} {cpu}\"\n@",
+	"print $, \"{a}{b}\", exception($)\n@",
+	"record \"{a} {pmu}\", exception($) == \"#GP\", \"{b}\"\n@",
+	"for c in 1, -2\nfor d in 0 to 2\nlet a = time(asm(\"{c}{d}{c}\"))\n@end\nend\n@",
+	"migrate()\n@",
 };
 
 struct generator {
 	const u8 *data, *end;
 	char text[65536];
 	size_t length;
-	bool in_handler;
+	bool in_handler, on_cpu;
 };
 
 static const char *choose(struct generator *g, char kind, unsigned depth)
@@ -77,7 +86,10 @@ static const char *choose(struct generator *g, char kind, unsigned depth)
 	if (kind == '$')
 		return numbers[choice % ARRAY_SIZE(numbers)];
 	choice %= ARRAY_SIZE(simple) + (g->in_handler ? 0 : ARRAY_SIZE(outside_handlers));
-	return choice < ARRAY_SIZE(simple) ? simple[choice] : outside_handlers[choice - ARRAY_SIZE(simple)];
+
+	const char *rule = choice < ARRAY_SIZE(simple) ? simple[choice] : outside_handlers[choice - ARRAY_SIZE(simple)];
+
+	return g->on_cpu && strchr(rule, '`') ? "" : rule;
 }
 
 static void expand(struct generator *g, const char *rule, unsigned depth)
@@ -85,8 +97,10 @@ static void expand(struct generator *g, const char *rule, unsigned depth)
 	for (; *rule; rule++) {
 		if (*rule == '$' || *rule == '@')
 			expand(g, choose(g, *rule, depth), depth + 1);
-		else if (*rule == '{' || *rule == '}')
-			g->in_handler = *rule == '{';
+		else if (*rule == '[' || *rule == ']')
+			g->in_handler = *rule == '[';
+		else if (*rule == '`' || *rule == '\'')
+			g->on_cpu = *rule == '`';
 		else
 			g->text[g->length++] = *rule;
 	}
