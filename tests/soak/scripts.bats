@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
-# No shipped script may raise a false alarm on a healthy, noisy machine.
+# No shipped script may raise a false alarm on a healthy, noisy machine. Only a real KVM can run the last.
+# shellcheck disable=SC2016 # the page has backquotes
 
 load ../common
+load ../nested
 
 sweep() {
 	for seed in {1..100}; do
@@ -15,4 +17,13 @@ sweep() {
 
 @test "the scripts pass on 100 noisy AMD machines" {
 	sweep sim:amd
+}
+
+@test "the page's forced emulation is counted by the KVM of 6.12, and not by that of 5.10" {
+	need_nested
+	need_debian_kernels
+	local script=$BATS_TEST_TMPDIR/kvm.pmu
+	sed -n '/^```.* file=kvm.pmu/,/^```$/{/^```/!p}' "$ROOT/docs/scripts.md" >"$script"
+	nested 0 --host-append kvm.force_emulation_prefix=1 "$script" script.forced-emulation
+	nested 1 --host-append kvm.force_emulation_prefix=1 --host-kernel 5.10 "$script" script.forced-emulation
 }
