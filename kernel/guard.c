@@ -1,6 +1,7 @@
 #include "kernel/guard.h"
 
 #include "kernel/cpu.h"
+#include "kernel/jump.h"
 #include "kernel/machine.h"
 #include "lib/format.h"
 
@@ -8,7 +9,9 @@
 #define STORM_LENGTH 2000
 
 struct guard {
-	void *jump[5];
+	struct jump jump;
+	void (*function)(void *);
+	void *argument;
 	struct guard *outer;
 };
 
@@ -25,26 +28,25 @@ struct refusal last_refusal;
 
 static void (*last_resort_handler)(const struct abort_reason *);
 
-/* This is a function of its own, so that guard_call() keeps nothing in a register across the jump. */
-static __attribute__((noinline)) bool call_or_land(struct guard *guard, void (*function)(void *), void *argument)
+/* The guard counts only once there is a place to jump back to. */
+static void enter(void *entered)
 {
-	if (__builtin_setjmp(guard->jump))
-		return false;
+	struct guard *guard = entered;
+
 	cpus[cpu_index()].innermost = guard;
-	function(argument);
-	return true;
+	guard->function(guard->argument);
 }
 
 bool guard_call(void (*function)(void *), void *argument, struct abort_reason *aborted)
 {
 	struct guarded_cpu *cpu = &cpus[cpu_index()];
-	struct guard guard = {.outer = cpu->innermost};
+	struct guard guard = {.function = function, .argument = argument, .outer = cpu->innermost};
 	bool enabled = interrupts_enable(false);
 
 	interrupts_enable(enabled);
 	if (!guard.outer)
 		cpu->fruitless = 0;
-	bool finished = call_or_land(&guard, function, argument);
+	bool finished = jump_call(&guard.jump, enter, &guard);
 
 	cpu->innermost = guard.outer;
 	if (!finished) {
@@ -114,7 +116,7 @@ void guard_escape(void)
 	void (*last_resort)(const struct abort_reason *) = last_resort_handler;
 
 	if (cpu->innermost)
-		__builtin_longjmp(cpu->innermost->jump, 1);
+		jump_back(&cpu->innermost->jump);
 	/* The handler may fault too, so it is called only once. */
 	last_resort_handler = NULL;
 	if (last_resort)

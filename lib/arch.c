@@ -11,13 +11,16 @@
 	.qemu_package = "qemu-system-x86", .ending = "reboot", .multiboot = true
 
 const struct arch architectures[] = {
-	{ARCH("x86_64", x86_64), .efi_image = "barepmu-x86_64.efi", X86},
+	{ARCH("x86_64", x86_64), .efi_image = "barepmu-x86_64.efi", .efi_boot_file = "BOOTX64.EFI", X86},
 	{ARCH("i586", i586), X86},
 	{ARCH("ppc64", powerpc64),
 	 .asm_prologue =
 		 ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31; "
 		 ".set r\\n,\\n; .endr",
 	 .qemu = "qemu-system-ppc64", .qemu_package = "qemu-system-ppc", .ending = "poweroff"},
+	{ARCH("arm64", aarch64), .boot_image = "barepmu-arm64.img", .efi_image = "barepmu-arm64.efi",
+	 .efi_boot_file = "BOOTAA64.EFI", .asm_prologue = ".arch armv8.5-a", .qemu = "qemu-system-aarch64",
+	 .qemu_package = "qemu-system-arm", .ending = "poweroff"},
 	{0},
 };
 

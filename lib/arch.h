@@ -6,7 +6,9 @@
 struct arch {
 	const char *name; /* as logs and scripts have it */
 	const char *image;
-	const char *efi_image; /* or NULL */
+	const char *boot_image;	   /* what QEMU takes in its place, or NULL */
+	const char *efi_image;	   /* or NULL */
+	const char *efi_boot_file; /* its name on removable media */
 	const char *clang_target;
 	/* It stands in one line before the text of an asm(), so clang's line numbers are off by one. */
 	const char *asm_prologue;

@@ -42,7 +42,7 @@ u32 uart_divisor(const struct uart *uart)
 
 static const char *parse_place(const char **rest, enum console_choice *choice, struct uart *uart)
 {
-	static const char *const kinds[] = {"io", "mmio", "mmio16", "mmio32"};
+	static const char *const kinds[] = {"io", "mmio", "mmio16", "mmio32", "pl011"};
 	struct field kind = next_field(rest);
 	const char *legacy = text_after(kind.start, "ttyS");
 
@@ -58,12 +58,13 @@ static const char *parse_place(const char **rest, enum console_choice *choice, s
 	for (unsigned i = 0; i < ARRAY_SIZE(kinds); i++) {
 		if (!field_is(kind, kinds[i]))
 			continue;
-		uart->width = (1U << i) / 2;
+		uart->pl011 = field_is(kind, "pl011");
+		uart->width = uart->pl011 ? 4 : (1U << i) / 2;
 		if (!read_number(next_field(rest), i ? BIT(52) : 0xfff8, &uart->address))
 			return i ? "expected a memory address" : "expected a port from 1 to 0xfff8";
 		return i && uart->address % uart->width ? "the address is no multiple of the register width" : NULL;
 	}
-	return "expected auto, none, ttyS0 to ttyS3, io,PORT, or mmio, mmio16 or mmio32 and an address";
+	return "expected auto, none, ttyS0 to ttyS3, io,PORT, or mmio, mmio16, mmio32 or pl011 and an address";
 }
 
 static const char *parse_speed(const char **rest, struct uart *uart)

@@ -1,4 +1,4 @@
-/* Where a 16550 is, and how to drive it. */
+/* Where a UART is, and how to drive it. */
 #pragma once
 
 #include "lib/types.h"
@@ -12,6 +12,7 @@ struct uart {
 	u64 address;
 	unsigned width; /* of a register in memory, in bytes; 0 for I/O ports */
 	u32 baud, clock;
+	bool pl011; /* and not a 16550 */
 };
 
 enum console_choice {

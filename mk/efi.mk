@@ -39,4 +39,4 @@ efi-left-out:
 	@echo "barepmu-x86_64.efi is left out: this $(HOST_ARCH) host lacks GNU-EFI's efi/x86_64/efibind.h" >&2
 endif
 
-UNIT_SOURCES_platform := $(addprefix kernel/x86/,ranges.c sleep_state.c)
+UNIT_SOURCES_platform := kernel/firmware/ranges.c kernel/x86/sleep_state.c

@@ -22,10 +22,10 @@ STACK_PROBES := -Xclang -fstack-clash-protection
 X86_FLAGS := $(FREESTANDING_FLAGS) $(STACK_PROBES) -mgeneral-regs-only -fomit-frame-pointer \
 	$(HEADER_FOLDERS:%=-idirafter%/multiboot)
 x86_64_FLAGS := $(X86_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -Ikernel/x86/64
-x86_64_SOURCES := $(call kernel_sources,x86 x86/64)
+x86_64_SOURCES := $(call kernel_sources,firmware serial x86 x86/64)
 # Not i686: a Pentium has no CMOV.
 i586_FLAGS := $(X86_FLAGS) --target=i386-unknown-none-elf -march=i586 -Ikernel/x86/32
-i586_SOURCES := $(call kernel_sources,x86 x86/32)
+i586_SOURCES := $(call kernel_sources,firmware serial x86 x86/32)
 
 $(foreach arch,x86_64 i586, \
 	$(eval $(call flavour,$(arch),$($(arch)_SOURCES))) \

@@ -1,13 +1,10 @@
 /* The device tree, whether Open Firmware holds it or it came flat. */
 #pragma once
 
+#include "boot/tree/flat_tree.h"
 #include "kernel/power/hooks.h"
 
 void tree_use_flat(const void *tree);
-
-bool flat_tree_valid(const void *tree);
-u32 flat_tree_boot_cpu(const void *tree);
-long flat_tree_property(const void *tree, const char *path, const char *name, void *value, size_t size);
 
 void open_firmware_start(uintptr_t entry);
 long open_firmware_property(const char *path, const char *name, void *value, size_t size);

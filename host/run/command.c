@@ -80,7 +80,7 @@ static int select_experiments(struct request *request, GPtrArray *words)
 	const struct script_target where = script_target_of(target);
 	struct catalog catalog = {0};
 
-	if (!build_is_current(target->image) || !vm_config_check_build(&request->config) ||
+	if (!build_is_current(target_boot_image(target)) || !vm_config_check_build(&request->config) ||
 	    !catalog_load(&catalog, target->image))
 		return EXIT_ERROR;
 
@@ -160,7 +160,7 @@ static char *kernel_options(const struct request *request)
 static int boot_series(struct request *request, struct series *series)
 {
 	const struct script_bundle *scripts = &request->selection.scripts;
-	const char *kernel = shipped_path(request->config.target->image);
+	const char *kernel = shipped_path(target_boot_image(request->config.target));
 	g_autofree char *options = kernel_options(request);
 	const char *module = scripts->module ? temp_path("scripts.pmu") : NULL;
 	int status = EXIT_ERROR;

@@ -5,6 +5,8 @@
 /* One instruction is one nanosecond, and no time passes otherwise: counts and times repeat exactly. */
 #define EXACT_TIME " -accel tcg -icount shift=0,sleep=off"
 #define SIMULATED_PC "-M pc -cpu qemu64,+svm,+npt,+vgif,+ssse3,+sse4.1,+sse4.2,+popcnt -rtc clock=vm" EXACT_TIME
+/* VOF starts in a tenth of a second, SLOF in six. TCG has no Spectre mitigations, and warns unless told so. */
+#define PSERIES "-M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off"
 /* Linux uses the x2APIC under KVM. An access to the xAPIC costs more there, since KVM must decode the instruction. */
 #define AS_LINUX_ON_KVM "lapic=x2apic"
 
@@ -54,9 +56,7 @@ const struct platform platform_nested_pc = {
 
 const struct platform platform_pseries = {
 	.name = "pseries",
-	/* VOF starts in a tenth of a second, SLOF in six. TCG has no Spectre mitigations, and warns unless told so. */
-	.qemu_options = "-M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off "
-			"-cpu power9 -m 512" EXACT_TIME,
+	.qemu_options = PSERIES " -cpu power9 -m 512" EXACT_TIME,
 	.migrates = true,
 };
 
@@ -65,4 +65,29 @@ const struct platform platform_powernv = {
 	/* OPAL powers off by asking the BMC. */
 	.qemu_options = "-M powernv9 -m 2G -device ipmi-bmc-sim,id=bmc -device isa-ipmi-bt,bmc=bmc,irq=10" EXACT_TIME,
 	.add_firmware = skiboot_choose,
+};
+
+const struct platform platform_kvm_power = {
+	.name = "KVM",
+	/* QEMU refuses a host that lacks a mitigation which it asks for, and a PMU's test needs none. */
+	.qemu_options = PSERIES " -accel kvm -cpu host -m 512",
+	.uses_kvm = true,
+	.migrates = true,
+};
+
+const struct platform platform_virt = {
+	.name = "virt",
+	/* At 1 GHz a tick is an instruction. */
+	.qemu_options = "-M virt,gic-version=3 -cpu max,cntfrq=1000000000 -m 256" EXACT_TIME,
+	.migrates = true,
+	.panic_device = "pvpanic-pci",
+};
+
+const struct platform platform_kvm_arm64 = {
+	.name = "KVM",
+	/* QEMU gives the guest a PMU wherever KVM has one, and pmu=on would keep it from booting where KVM has none. */
+	.qemu_options = "-M virt,gic-version=host -accel kvm -cpu host -m 256",
+	.uses_kvm = true,
+	.migrates = true,
+	.panic_device = "pvpanic-pci",
 };

@@ -22,4 +22,4 @@ struct platform {
 };
 
 extern const struct platform platform_kvm, platform_pc, platform_simulated_pc, platform_nested_pc, platform_pseries,
-	platform_powernv;
+	platform_powernv, platform_virt, platform_kvm_arm64, platform_kvm_power;

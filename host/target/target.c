@@ -20,6 +20,7 @@ static const struct row {
 	{"qemu:x86", "x86_64", &platform_pc, "none", "QEMU's own x86 emulation, which has no PMU", NULL},
 	{"qemu:pseries", "ppc64", &platform_pseries, "power9", "QEMU's own POWER PMU, in a partition", NULL},
 	{"qemu:powernv", "ppc64", &platform_powernv, "power9", "QEMU's own POWER PMU, on OPAL firmware", NULL},
+	{"qemu:arm64", "arm64", &platform_virt, "arm-pmuv3", "QEMU's own Arm PMU", NULL},
 };
 
 /* Each names its own targets. One that is no hypervisor is linked with the kernel, and booted in its place. */
@@ -100,6 +101,11 @@ const struct target *target_find(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(simulators) && text_after(name, "sim:"); i++)
 		shipped_path(simulators[i].image);
 	return NULL;
+}
+
+const char *target_boot_image(const struct target *target)
+{
+	return target->arch->boot_image ? target->arch->boot_image : target->image;
 }
 
 bool fault_suits(const struct catalog_entry *fault, const struct target *target)

@@ -21,6 +21,8 @@ struct target {
 const struct target *targets(void);
 /* Complains and returns NULL if there is none of that name. */
 const struct target *target_find(const char *name);
+/* The shipped file that QEMU or a simulator loads as the kernel. */
+const char *target_boot_image(const struct target *target);
 
 /* The entries of all simulator images. */
 const struct catalog *simulator_catalog(void);

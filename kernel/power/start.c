@@ -1,10 +1,10 @@
 /* Brings up the boot thread, the only one that runs. */
 #include "kernel/boot_info.h"
-#include "kernel/cpu.h"
 #include "kernel/guard.h"
 #include "kernel/options.h"
 #include "kernel/power/firmware.h"
 #include "kernel/power/trap.h"
+#include "kernel/smp.h"
 #include "kernel/time.h"
 #include "lib/arch.h"
 #include "lib/format.h"
@@ -77,26 +77,8 @@ unsigned cpu_index(void)
 	return 0;
 }
 
-unsigned cpu_count(void)
-{
-	return 1;
-}
-
-bool cpu_call(unsigned cpu, void (*function)(void *), void *argument)
-{
-	if (cpu == 0)
-		function(argument);
-	return cpu == 0;
-}
-
-/* Only the boot CPU runs, so there is no other to call or wait for, and it has no sibling. */
-bool cpu_begin_call(unsigned cpu, void (*function)(void *), void *argument)
-{
-	(void)cpu, (void)function, (void)argument;
-	return false;
-}
-
-void cpu_finish_call(unsigned cpu)
+/* Only the boot CPU runs, so there is no other to wake or wait for, and it has no sibling. */
+void cpu_wake(unsigned cpu)
 {
 	(void)cpu;
 }

@@ -1,7 +1,8 @@
 /* What a PC's boot loader tells beyond boot_info, and how to find the firmware's tables. */
 #pragma once
 
-#include "kernel/x86/ranges.h"
+#include "kernel/firmware/ranges.h"
+#include "kernel/firmware/tables.h"
 
 #define ACPI_POINTER_SIZE 36
 
@@ -23,13 +24,11 @@ struct firmware {
 /* Filled by boot/. */
 extern struct firmware firmware;
 
-/* An entry of the EFI configuration table, by the first eight bytes of its GUID. NULL if there is none. */
+/* An entry of the EFI configuration table, or NULL. */
 const u8 *firmware_efi_table(u64 guid);
 /* The first 16-byte paragraph that `is_it` accepts, or NULL. */
 const u8 *firmware_search(u64 start, u64 size, u32 first_four_bytes, bool (*is_it)(const u8 *));
 /* The BIOS data area, or NULL under UEFI, where that memory holds anything. */
 const u8 *firmware_bios_data(void);
-
-/* The little-endian number of up to 8 bytes at this offset. */
-u64 table_number(const u8 *table, size_t offset, size_t size);
-bool table_sums_to_zero(const u8 *table, size_t size);
+/* The entry point of SMBIOS, or NULL. */
+const u8 *firmware_smbios(void);

@@ -5,6 +5,7 @@
 #include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
+#include "kernel/x86/layout.h"
 #include "kernel/x86/machine_check.h"
 #include "kernel/x86/memory.h"
 #include "kernel/x86/paging.h"
@@ -130,4 +131,14 @@ void cpus_start(unsigned most)
 	}
 	if (missing)
 		machine_describe("cpus-missing", "%u", missing);
+}
+
+void cpu_wake(unsigned cpu)
+{
+	apic_send(cpu_places[cpu].apic_id, VECTOR_WAKE);
+}
+
+void cpu_relax(void)
+{
+	cpu_pause();
 }

@@ -1,7 +1,6 @@
 /* ACPI's table of CPUs and interrupt controllers. */
 #include "kernel/x86/acpi.h"
 
-#define FIRST_ENTRY 44
 #define ENABLED 1
 #define POLARITY_LOW 3
 #define USUAL_IOAPIC 0xfec00000
@@ -13,20 +12,11 @@ enum entry_type {
 	LOCAL_X2APIC = 9,
 };
 
-/* The offset of the entry after this one, or of the first after 0. It is 0 after the last. */
-static size_t next_entry(const u8 *madt, size_t at)
-{
-	if (!madt)
-		return 0;
-	at = at ? at + madt[at + 1] : FIRST_ENTRY;
-	return acpi_field(madt, at + 1, 1) >= 2 ? at : 0;
-}
-
 bool acpi_next_cpu(struct acpi_cpu *cpu)
 {
 	const u8 *madt = acpi_table("APIC", 0);
 
-	for (size_t at = cpu->place; (at = next_entry(madt, at)) != 0;) {
+	for (size_t at = cpu->place; (at = madt_next_entry(madt, at)) != 0;) {
 		bool wide = madt[at] == LOCAL_X2APIC;
 
 		if (!wide && madt[at] != LOCAL_APIC)
@@ -45,13 +35,13 @@ struct acpi_pin acpi_pin_of(unsigned irq)
 	struct acpi_pin pin = {madt ? 0 : USUAL_IOAPIC, irq, false};
 	unsigned global = irq;
 
-	for (size_t at = 0; (at = next_entry(madt, at)) != 0;) {
+	for (size_t at = 0; (at = madt_next_entry(madt, at)) != 0;) {
 		if (madt[at] == OVERRIDE && acpi_field(madt, at + 3, 1) == irq) {
 			global = (unsigned)acpi_field(madt, at + 4, 4);
 			pin.active_low = (acpi_field(madt, at + 8, 2) & 3) == POLARITY_LOW;
 		}
 	}
-	for (size_t at = 0; (at = next_entry(madt, at)) != 0;) {
+	for (size_t at = 0; (at = madt_next_entry(madt, at)) != 0;) {
 		unsigned first = (unsigned)acpi_field(madt, at + 8, 4);
 
 		if (madt[at] == IO_APIC && first <= global && (!pin.ioapic || global - first < pin.number)) {

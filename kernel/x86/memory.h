@@ -1,13 +1,11 @@
 /* Physical memory. The kernel writes only to its own image and to what the firmware's map calls usable. */
 #pragma once
 
-#include "lib/types.h"
+#include "kernel/firmware/tables.h"
 
 void memory_start(void);
 /* A page that real mode can reach, or NULL. */
 void *memory_take_low_page(void);
-/* Makes a physical range addressable. NULL for address 0, and for one out of this kernel's reach. */
-void *memory_map(u64 address, u64 size);
 /* NULL_ZONE_SIZE, or less if a module or a table of the firmware's lies lower. */
 uintptr_t memory_lowest_in_use(void);
 

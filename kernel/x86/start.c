@@ -33,7 +33,7 @@ void kernel_start(void)
 	screen_start();
 	identity_read();
 	cpuid_unlock();
-	smbios_describe();
+	smbios_describe(firmware_smbios());
 	tsc_calibrate();
 	apic_start();
 	paging_start();

@@ -16,6 +16,7 @@ static void reads_each_form(void **state)
 		{"ttyS3,9600n8", CONSOLE_NAMED, 0x2e8, 0, 12},
 		{"io,0xe000,57600", CONSOLE_NAMED, 0xe000, 0, 2},
 		{"mmio,0xfe032001", CONSOLE_NAMED, 0xfe032001, 1, 1},
+		{"pl011,0x9000000,keep", CONSOLE_NAMED, 0x9000000, 4, 0},
 		{"mmio16,0xfe032000,keep", CONSOLE_NAMED, 0xfe032000, 2, 0},
 		{"mmio32,0x4010000000,115200,48000000", CONSOLE_NAMED, 0x4010000000, 4, 26},
 	};

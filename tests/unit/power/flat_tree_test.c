@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "boot/power/tree.h"
+#include "boot/tree/flat_tree.h"
 #include "tests/unit/unit.h"
 
 #define STRINGS 1024
@@ -78,9 +78,9 @@ static int build(void **state)
 
 static const char *found(const char *path, const char *name)
 {
-	static char value[32];
+	struct tree_value value = flat_tree_value(tree, flat_tree_find(tree, path, name), name);
 
-	return flat_tree_property(tree, path, name, value, sizeof(value)) == TREE_ABSENT ? "absent" : value;
+	return value.bytes ? value.bytes : "absent";
 }
 
 static void finds_properties_by_whole_path(void **state)
@@ -99,20 +99,28 @@ static void finds_properties_by_whole_path(void **state)
 	assert_string_equal(found("/rtas", "model"), "absent");
 }
 
-static void copies_no_more_than_fits(void **state)
+static void walks_nodes(void **state)
 {
-	char value[4];
+	tree_node cpus = flat_tree_find(tree, "/cpus", NULL), root = flat_tree_find(tree, "/", NULL);
+	unsigned nodes = 0, children = 0;
 
 	(void)state;
-	assert_int_equal(flat_tree_property(tree, "/chosen", "bootargs", value, sizeof(value)), 11);
-	assert_memory_equal(value, "run=", sizeof(value));
+	for (tree_node node = 0; (node = flat_tree_next(tree, node)) != 0;)
+		nodes++;
+	assert_int_equal(nodes, 9);
+	for (tree_node node = 0; (node = flat_tree_child(tree, cpus, node)) != 0; children++)
+		assert_int_equal(flat_tree_parent(tree, node), cpus);
+	assert_int_equal(children, 3);
+	assert_int_equal(flat_tree_parent(tree, cpus), root);
+	assert_int_equal(flat_tree_parent(tree, root), 0);
+	assert_int_equal(flat_tree_value(tree, root, "model").size, 5);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_properties_by_whole_path),
-		cmocka_unit_test(copies_no_more_than_fits),
+		cmocka_unit_test(walks_nodes),
 	};
 
 	return cmocka_run_group_tests(tests, build, NULL);

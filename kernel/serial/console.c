@@ -1,16 +1,14 @@
-/* The serial console is a 16550. We find it by option, by ACPI's SPCR, in the BIOS data area, or else by probing. */
+/* The serial console is a 16550 or a PL011. An option names it, or else the architecture finds it. */
 #include "kernel/console.h"
 
+#include "kernel/cpu.h"
+#include "kernel/firmware/acpi.h"
 #include "kernel/machine.h"
 #include "kernel/migration.h"
 #include "kernel/options.h"
+#include "kernel/serial/serial.h"
 #include "kernel/time.h"
-#include "kernel/x86/acpi.h"
-#include "kernel/x86/cpu.h"
-#include "kernel/x86/memory.h"
-#include "kernel/x86/platform.h"
 #include "lib/format.h"
-#include "lib/uart.h"
 
 #define UART_DATA 0
 #define UART_IER 1
@@ -19,7 +17,9 @@
 #define UART_LCR 3
 #define UART_MCR 4
 #define UART_LSR 5
-#define UART_REGISTERS 8
+#define PL011_FR 6
+#define PL011_LCR_H 11
+#define PL011_CR 12
 
 #define LCR_8N1 0x03
 #define LCR_DLAB 0x80
@@ -31,6 +31,15 @@
 #define LSR_THRE 0x20
 #define LSR_TEMT 0x40
 
+#define FR_BUSY 0x08
+#define FR_RXFE 0x10
+#define FR_TXFF 0x20
+#define FR_TXFE 0x80
+#define LCR_H_FEN 0x10
+#define LCR_H_8_BITS 0x60
+#define CR_UARTEN 0x001
+#define CR_TXE_RXE 0x300
+
 /* A busy host, or a management controller, may hold the line back for this long. */
 #define PATIENCE_SECONDS 5
 /* The longest record must be out before the hang alarm rings. */
@@ -40,9 +49,14 @@
 #define SPCR_ADDRESS 40
 #define SPCR_BAUD 58
 #define SPCR_16450 1
+#define SPCR_PL011 3
+#define SPCR_SBSA_32_BIT 0xd
+#define SPCR_SBSA 0xe
+#define SPCR_BCM2835 0x10
 #define SPCR_16550_BY_ADDRESS 0x12
 
-OPTION("console", "PLACE[,BAUD|keep[,CLOCK]]", "auto, none, ttyS0 to ttyS3, io,PORT or mmio|mmio16|mmio32,ADDRESS");
+OPTION("console", "PLACE[,BAUD|keep[,CLOCK]]",
+       "auto, none, ttyS0 to ttyS3, io,PORT or mmio|mmio16|mmio32|pl011,ADDRESS");
 OPTION("pace", "300..1000000", "Send at most this many bytes a second, for a slow management controller");
 
 static struct uart uart;
@@ -51,28 +65,31 @@ static u32 pace;
 /* How many bytes fit once the UART shows room, and how many of those are left. */
 static unsigned depth, room;
 
-static struct acpi_register memory_register(unsigned index)
-{
-	return (struct acpi_register){uart.address + index * uart.width, true, uart.width};
-}
-
 static u8 get(unsigned index)
 {
-	return uart.width ? (u8)acpi_read(memory_register(index)) : port_in((u16)(uart.address + index));
+	return (u8)uart_read(&uart, index);
 }
 
 static void set(unsigned index, unsigned value)
 {
-	if (uart.width)
-		acpi_write(memory_register(index), (u8)value);
-	else
-		port_out((u16)(uart.address + index), (u8)value);
+	uart_write(&uart, index, uart.pl011 ? value : (u8)value);
+}
+
+/* A PL011's flags are put as a 16550 would. */
+static unsigned line_status(void)
+{
+	if (!uart.pl011)
+		return get(UART_LSR);
+	unsigned flags = get(PL011_FR);
+	bool has_room = depth > 1 ? flags & FR_TXFE : !(flags & FR_TXFF);
+
+	return (flags & FR_RXFE ? 0 : LSR_DR) | (has_room ? LSR_THRE : 0) | (flags & FR_BUSY ? 0 : LSR_TEMT);
 }
 
 /* After one time-out, nothing waits until the UART has shown life again: else every byte would take as long. */
 static bool wait_for(u8 status)
 {
-	for (u64 start = 0; !(get(UART_LSR) & status); cpu_pause()) {
+	for (u64 start = 0; !(line_status() & status); cpu_relax()) {
 		start = start ? start : ticks_now();
 		if (stalled || ticks_now() - start > PATIENCE_SECONDS * ticks_per_second) {
 			stalled = true;
@@ -95,19 +112,35 @@ static void put(char c)
 }
 
 /* An empty bus reads as all ones. We write nothing to such an address. */
-static bool answers(void)
+bool console_try(struct uart candidate)
 {
-	if (!uart.address || (uart.width && !memory_map(uart.address, UART_REGISTERS * uart.width)) ||
-	    get(UART_LSR) == 0xff)
+	uart = candidate;
+	if (!uart.address || !uart_reach(&uart))
+		return false;
+	/* An idle PL011 has an empty FIFO, so its flags are never all zeros. */
+	if (uart.pl011)
+		return get(PL011_FR) && get(PL011_FR) != 0xff;
+	if (line_status() == 0xff)
 		return false;
 	/* The boot loader's last bytes may still be going out. The clock's rate is not known yet, so we count tries. */
-	for (unsigned tries = 0; tries < 100000 && !(get(UART_LSR) & LSR_TEMT); tries++)
-		cpu_pause();
+	for (unsigned tries = 0; tries < 100000 && !(line_status() & LSR_TEMT); tries++)
+		cpu_relax();
 	set(UART_LCR, LCR_8N1);
 	return get(UART_LCR) == LCR_8N1;
 }
 
-static void set_up(void)
+/* Its rate stays as firmware set it. One that nothing has turned on is a virtual machine's, and has no rate. */
+static void set_up_pl011(void)
+{
+	if (!(get(PL011_CR) & CR_UARTEN)) {
+		set(PL011_LCR_H, LCR_H_8_BITS | LCR_H_FEN);
+		set(PL011_CR, CR_UARTEN | CR_TXE_RXE);
+	}
+	uart.baud = UART_KEEP_BAUD;
+	depth = (get(PL011_LCR_H) & LCR_H_FEN) && !pace ? FIFO_BYTES : 1;
+}
+
+static void set_up_16550(void)
 {
 	u32 divisor = uart_divisor(&uart);
 
@@ -120,52 +153,28 @@ static void set_up(void)
 	set(UART_IER, 0);
 	set(UART_FCR, FCR_ENABLE_AND_CLEAR);
 	set(UART_MCR, MCR_DTR_RTS);
-	/* Only a 16550A or later sets both bits. Earlier parts have no FIFO, or one that loses bytes. */
-	depth = (get(UART_IIR) & IIR_FIFOS_ENABLED) == IIR_FIFOS_ENABLED && !pace ? FIFO_BYTES : 1;
+	/*
+	 * Only a 16550A or later sets both bits. Earlier parts have no FIFO, or one that loses bytes. Look-alikes in
+	 * memory, as the Raspberry Pi's, may set them and have a smaller one.
+	 */
+	depth = (get(UART_IIR) & IIR_FIFOS_ENABLED) == IIR_FIFOS_ENABLED && !pace && !uart.width ? FIFO_BYTES : 1;
 }
 
 /* Only a UART at a port can be trusted to have the usual clock. Firmware has set up any other. */
-static struct uart from_spcr(void)
+struct uart uart_from_spcr(void)
 {
 	static const u32 bauds[] = {[3] = 9600, [4] = 19200, [6] = 57600, [7] = 115200};
 	const u8 *spcr = acpi_table("SPCR", 0);
 	struct acpi_register place = acpi_register_in(spcr, SPCR_ADDRESS);
 	u64 type = acpi_field(spcr, SPCR_TYPE, 1), baud = acpi_field(spcr, SPCR_BAUD, 1);
 
+	if (type == SPCR_PL011 || type == SPCR_SBSA_32_BIT || type == SPCR_SBSA || type == SPCR_BCM2835)
+		return (struct uart){.address = place.address, .width = 4, .pl011 = type != SPCR_BCM2835};
 	if (type > SPCR_16450 && type != SPCR_16550_BY_ADDRESS)
 		return (struct uart){0};
 	return (struct uart){place.address, place.in_memory ? place.bytes : 0,
 			     !place.in_memory && baud < ARRAY_SIZE(bauds) ? bauds[baud] : UART_KEEP_BAUD,
-			     UART_USUAL_CLOCK};
-}
-
-static bool try_port(u64 port)
-{
-	uart = (struct uart){port, 0, UART_USUAL_BAUD, UART_USUAL_CLOCK};
-	return answers();
-}
-
-/* Returns what told of it, or NULL. */
-static const char *find(void)
-{
-	const u8 *bios = firmware_bios_data();
-
-	uart = from_spcr();
-	if (answers())
-		return "spcr";
-	/* Some tables give AMD's UART, whose registers are four bytes apart, a width of one. */
-	if (uart.width == 1) {
-		uart.width = 4;
-		if (answers())
-			return "spcr";
-	}
-	for (unsigned i = 0; bios && i < UART_LEGACY_PORTS; i++)
-		if (try_port(table_number(bios, 2 * i, 2)))
-			return "bios";
-	for (unsigned i = 0; i < UART_LEGACY_PORTS; i++)
-		if (try_port(uart_legacy_ports[i]))
-			return "probe";
-	return NULL;
+			     UART_USUAL_CLOCK, false};
 }
 
 /* A mistake in the option must still reach someone, so the search goes on without it. */
@@ -178,15 +187,15 @@ static const char *choose(void)
 
 	if (mistake) {
 		machine_refuse("console=%s: %s", option, mistake);
-		return find();
+		return console_find();
 	}
 	if (choice == CONSOLE_NONE)
 		return NULL;
-	if (choice == CONSOLE_NAMED && answers())
+	if (choice == CONSOLE_NAMED && console_try(asked))
 		return "option";
 	if (choice == CONSOLE_NAMED)
 		machine_note("console=%s: no UART answers there", option);
-	const char *source = find();
+	const char *source = console_find();
 
 	if (choice == CONSOLE_AUTO_WITH_BAUD) {
 		uart.baud = asked.baud;
@@ -207,10 +216,10 @@ void console_start(void)
 		machine_describe("console", "none");
 		return;
 	}
-	set_up();
+	(uart.pl011 ? set_up_pl011 : set_up_16550)();
 	if (uart.baud != UART_KEEP_BAUD)
 		format(baud, sizeof(baud), "%u", uart.baud);
-	machine_describe("console", "%s,%#llx,%s", kinds[uart.width], uart.address, baud);
+	machine_describe("console", "%s,%#llx,%s", uart.pl011 ? "pl011" : kinds[uart.width], uart.address, baud);
 	machine_describe("console-from", "%s", source);
 }
 
@@ -231,7 +240,7 @@ void console_line(const char *text)
 
 int console_receive(void)
 {
-	return present && (get(UART_LSR) & LSR_DR) ? get(UART_DATA) : -1;
+	return present && (line_status() & LSR_DR) ? get(UART_DATA) : -1;
 }
 
 void console_drain(void)

@@ -1,4 +1,4 @@
-#include "kernel/x86/ranges.h"
+#include "kernel/firmware/ranges.h"
 
 #define PAGE 4096ULL
 

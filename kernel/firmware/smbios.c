@@ -1,16 +1,10 @@
 /* The names of the machine, its board and its firmware. Serial numbers stay out of the log. */
+#include "kernel/firmware/tables.h"
 #include "kernel/machine.h"
-#include "kernel/x86/firmware.h"
-#include "kernel/x86/memory.h"
-#include "kernel/x86/platform.h"
 #include "lib/format.h"
 #include "lib/memory.h"
 #include "lib/text.h"
 
-#define ANCHOR_2 0x5f4d535f /* "_SM_" */
-#define ANCHOR_3 0x334d535f /* "_SM3" */
-#define SMBIOS_3_GUID 0x4a2c9794f2fd1544ULL
-#define SMBIOS_GUID 0x11d32d88eb9d2d31ULL
 #define END_OF_TABLE 127
 
 /* By structure type: the offsets of the strings to show. */
@@ -24,22 +18,11 @@ static bool is_version_3(const u8 *entry)
 	return !memcmp(entry, "_SM3_", 5);
 }
 
-static bool is_entry_point(const u8 *entry)
+bool smbios_is_entry_point(const u8 *entry)
 {
 	u8 length = entry[is_version_3(entry) ? 6 : 5];
 
 	return length >= 24 && table_sums_to_zero(entry, length);
-}
-
-static const u8 *find_entry_point(void)
-{
-	const u8 *found = firmware_efi_table(SMBIOS_3_GUID);
-
-	if (!found)
-		found = firmware_efi_table(SMBIOS_GUID);
-	if (!found)
-		found = firmware_search(0xf0000, 0x10000, ANCHOR_2, is_entry_point);
-	return found ? found : firmware_search(0xf0000, 0x10000, ANCHOR_3, is_entry_point);
 }
 
 static const char *string_of(const u8 *structure, unsigned field)
@@ -66,10 +49,8 @@ static void describe(const u8 *structure)
 		machine_describe(shown[structure[0]].key, "%s", text);
 }
 
-void smbios_describe(void)
+void smbios_describe(const u8 *entry)
 {
-	const u8 *entry = find_entry_point();
-
 	if (!entry)
 		return;
 	bool wide = is_version_3(entry);

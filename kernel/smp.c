@@ -1,11 +1,8 @@
 /* Calls between CPUs. One that waits is halted, so that it takes nothing from a sibling thread that measures. */
-#include "kernel/x86/smp.h"
+#include "kernel/smp.h"
 
 #include "kernel/interrupt.h"
 #include "kernel/time.h"
-#include "kernel/x86/apic.h"
-#include "kernel/x86/cpu.h"
-#include "kernel/x86/layout.h"
 
 /* A host may keep a virtual CPU waiting for long. */
 #define ANSWER_SECONDS 3
@@ -45,11 +42,6 @@ static bool change_state(unsigned cpu, enum call_state from, enum call_state to)
 	return __atomic_compare_exchange_n(&calls[cpu].state, &from, to, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
-static void wake(unsigned cpu)
-{
-	apic_send(cpu_places[cpu].apic_id, VECTOR_WAKE);
-}
-
 /* Interrupts are disabled here, so that no wake-up falls between the test and the halt. */
 static void serve_or_sleep(void)
 {
@@ -60,7 +52,7 @@ static void serve_or_sleep(void)
 
 		call.function(call.argument);
 		change_state(here, TAKEN, IDLE);
-		wake(call.caller);
+		cpu_wake(call.caller);
 	} else {
 		interrupt_wait();
 	}
@@ -81,9 +73,9 @@ bool cpu_begin_call(unsigned cpu, void (*function)(void *), void *argument)
 		return false;
 	calls[cpu] = (struct call){IDLE, cpu_index(), function, argument};
 	change_state(cpu, IDLE, POSTED);
-	wake(cpu);
+	cpu_wake(cpu);
 	while (state_of(cpu) == POSTED && ticks_now() - start < ANSWER_SECONDS * ticks_per_second)
-		cpu_pause();
+		cpu_relax();
 	return !change_state(cpu, POSTED, IDLE);
 }
 
@@ -107,9 +99,4 @@ bool cpu_call(unsigned cpu, void (*function)(void *), void *argument)
 		return false;
 	cpu_finish_call(cpu);
 	return true;
-}
-
-void cpu_relax(void)
-{
-	cpu_pause();
 }
