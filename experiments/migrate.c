@@ -2,16 +2,21 @@
  * The PMU's state survives a migration to another QEMU, which `barepmu run --migrate` makes when the guest asks. Each
  * experiment expects what the same machine did before it moved, so its other faults are not blamed on migration.
  *
- * migrate.stopped loads and selects every counter, migrates, and expects the same values and control registers.
+ * The counters differ in their rings, their interrupt enables and, where software can set them, their status bits.
+ * Nothing writes to the PMU between the migration and the checks, since a write could mend what the migration broke.
  *
- * migrate.running starts the counters and migrates. It expects each to have gained no more than the time allows, to
- * count a loop as before, and to have the same control registers.
+ * migrate.stopped loads and selects every counter, migrates, and expects the same values, controls and status.
+ *
+ * migrate.running starts the counters and migrates. It expects the same controls and status, and each counter to have
+ * gained no more than the time allows. It then expects each to count a loop in just the rings that it did before.
  *
  * migrate.overflow overflows a counter with interrupts disabled, and migrates. It expects the overflow status, the
  * count, the pending interrupt and the next overflow's interrupt.
  *
  * On x86 the state that must move is what KVM offers for saving: msrs_to_save_pmu[] in Linux's arch/x86/kvm/x86.c.
+ * Its commits d0c94c49792c and 9228b26194d1 mend counters that stood still or fell after a migration on Arm.
  */
+#include "harness/crowding.h"
 #include "harness/experiment.h"
 #include "harness/measure.h"
 #include "harness/migration.h"
@@ -25,25 +30,45 @@
 
 #define SURVIVES "A guest that is migrated while perf or rr runs "
 
-static counter_set load_counters(struct trial *t, enum event_id events[PMU_COUNTERS_MAX])
+static counter_set load_counters(struct trial *t)
 {
-	counter_set usable = pmu_counters_with(t->pmu, PMU_WRITABLE | PMU_FREEZABLE);
-	counter_set exact = configure_exact(t, usable, EVENT_INSTRUCTIONS, RING_ALL, events);
+	static const u8 rings[] = {RING_ALL, RING_USER, RING_KERNEL};
+	counter_set usable = pmu_counters_with(t->pmu, PMU_WRITABLE | PMU_FREEZABLE), busy = 0;
+	counter_set fitting = uncrowded(t, usable, 0);
+	enum event_id event;
 
-	for_each_in_set(t->pmu, counter, usable)
+	for_each_in_set(t->pmu, counter, usable) {
 		pmu_write(counter, HEAD_START + 0x10101 * counter->index);
-	return exact;
+		if (!(fitting & counter_bit(counter)) || !steady_event(counter, &event) ||
+		    !pmu_fits_beside(counter, &t->pmu->events[event], busy))
+			continue;
+		struct pmu_setting setting = pmu_setting_for(event);
+
+		if (counter->features & PMU_FILTERS)
+			setting.rings = rings[counter->index % ARRAY_SIZE(rings)];
+		setting.interrupt = (counter->features & PMU_INTERRUPTS) && counter->index % 2;
+		pmu_configure(counter, setting);
+		busy |= counter_bit(counter);
+		if (t->pmu->global_status_set && counter->index % 4 < 2)
+			register_try_write(t->pmu->global_status_set, counter->status_bit);
+	}
+	return busy;
 }
 
-static bool is_control(const struct pmu_register *reg)
+static u64 kept_bits(const struct pmu *pmu, const struct pmu_register *reg)
 {
-	return reg->access == REGISTER_READ_WRITE && reg->writable && reg->boot_fault == NO_FAULT;
+	u64 bits = reg->access == REGISTER_READ_WRITE ? reg->writable : 0;
+
+	for_each_in_set(pmu, counter, reg->number == pmu->global_status ? pmu_counters_with(pmu, 0) : 0)
+		bits |= counter->status_bit;
+	return reg->boot_fault == NO_FAULT ? bits : 0;
 }
 
 static void read_controls(const struct pmu *pmu, u64 values[PMU_REGISTERS_MAX])
 {
 	for_each_register(pmu, reg)
-		values[reg - pmu->registers] = is_control(reg) ? register_read(reg->number) & reg->writable : 0;
+		values[reg - pmu->registers] =
+			kept_bits(pmu, reg) ? register_read(reg->number) & kept_bits(pmu, reg) : 0;
 }
 
 static void check_controls(struct trial *t, const u64 before[PMU_REGISTERS_MAX])
@@ -53,8 +78,9 @@ static void check_controls(struct trial *t, const u64 before[PMU_REGISTERS_MAX])
 	read_controls(t->pmu, after);
 	for_each_register(t->pmu, reg) {
 		trial_case(t, .reg = reg);
-		if (is_control(reg))
-			check_bits(t, "selectors", after[reg - t->pmu->registers], before[reg - t->pmu->registers]);
+		if (kept_bits(t->pmu, reg))
+			check_bits(t, reg->number == t->pmu->global_status ? "status" : "selectors",
+				   after[reg - t->pmu->registers], before[reg - t->pmu->registers]);
 	}
 }
 
@@ -68,11 +94,10 @@ static void stopped(struct trial *t)
 {
 	counter_set usable = pmu_counters_with(t->pmu, PMU_WRITABLE | PMU_FREEZABLE);
 	u64 before[PMU_COUNTERS_MAX] = {0}, controls[PMU_REGISTERS_MAX] = {0};
-	enum event_id events[PMU_COUNTERS_MAX];
 
 	if (!host_migrates(t))
 		return;
-	load_counters(t, events);
+	load_counters(t);
 	/* Every second counter gets its upper bits set too. */
 	for_each_in_set(t->pmu, counter, usable & 0xaaaaaaaa)
 		pmu_load(counter, HEAD_START + counter->index);
@@ -89,26 +114,38 @@ EXPERIMENT("migrate.stopped", stopped, "Stopped counters and their selectors sur
 	   .needs = PMU_WRITABLE | PMU_FREEZABLE, .bears = BEARS_COUNTING | BEARS_REPLAY,
 	   .meaning = SURVIVES "loses its counts, or what it was counting.");
 
-/* This writes no selector, since a write could mend what the migration broke. */
-static void count_work(struct trial *t, counter_set counters, s64 gains[PMU_COUNTERS_MAX])
+/* The window is bare, since a pacer would write to the PMU. */
+static void count_work(struct trial *t, counter_set counters, s64 gains[2][PMU_COUNTERS_MAX])
 {
 	u64 before[PMU_COUNTERS_MAX] = {0};
 
-	read_counters(t->pmu, counters, before);
-	workload_run(&workload_loop, WORK);
-	for_each_in_set(t->pmu, counter, counters)
-		gains[counter->index] = counter_gain(before[counter->index], pmu_read(counter), counter->width);
+	for (unsigned user = 0; user < 2; user++) {
+		read_counters(t->pmu, counters, before);
+		window_run(&(struct window){.code = workload_loop.code, .passes = WORK, .user = user});
+		for_each_in_set(t->pmu, counter, counters)
+			gains[user][counter->index] =
+				counter_gain(before[counter->index], pmu_read(counter), counter->width);
+	}
+}
+
+/* Noise only adds events, so the bounds come from the loop and not from the earlier count. */
+static void check_work(struct trial *t, const struct pmu_counter *counter, bool user, s64 unmoved, s64 moved)
+{
+	trial_case(t, .counter = counter, .access = user ? "user code" : "the kernel");
+	if (unmoved >= WORK / 2)
+		check_at_least(t, "counts-on", moved, counter->setting.event.exact ? WORK / 2 : WORK / 8);
+	else if (unmoved < WORK / 8 && counter->setting.event.exact)
+		check_at_most(t, "filters", moved, WORK / 2);
 }
 
 static void running(struct trial *t)
 {
 	u64 before[PMU_COUNTERS_MAX] = {0}, after[PMU_COUNTERS_MAX] = {0}, controls[PMU_REGISTERS_MAX] = {0};
-	s64 unmoved[PMU_COUNTERS_MAX] = {0}, moved[PMU_COUNTERS_MAX] = {0};
-	enum event_id events[PMU_COUNTERS_MAX];
+	s64 unmoved[2][PMU_COUNTERS_MAX] = {0}, moved[2][PMU_COUNTERS_MAX] = {0};
 
 	if (!host_migrates(t))
 		return;
-	counter_set counters = load_counters(t, events);
+	counter_set counters = load_counters(t);
 
 	pmu_run(counters);
 	count_work(t, counters, unmoved);
@@ -126,11 +163,11 @@ static void running(struct trial *t)
 	count_work(t, counters, moved);
 	for_each_in_set(t->pmu, counter, counters) {
 		trial_case(t, .counter = counter);
+		/* A host may hide the pause from the guest's clock, and not from its cycles. */
 		check_between(t, "values", counter_gain(before[counter->index], after[counter->index], counter->width),
-			      0, most);
-		/* Noise only adds events, so the floor comes from the loop and not from the earlier count. */
-		if (unmoved[counter->index] >= WORK / 2)
-			check_at_least(t, "counts-on", moved[counter->index], WORK / 2);
+			      0, counter->setting.event.exact ? most : MAX(most, (s64)ticks_per_second * MOST_EVENTS_IN_A_TICK));
+		for (unsigned user = 0; user < 2; user++)
+			check_work(t, counter, user, unmoved[user][counter->index], moved[user][counter->index]);
 	}
 	check_controls(t, controls);
 }

@@ -13,6 +13,7 @@ struct erratum {
 	u8 models[16];
 	unsigned first_model, last_model;
 	bool small_core;    /* only the small cores of a hybrid part */
+	bool on_qemu;	    /* QEMU's own PMU, which may lie beneath another hypervisor: see host.emulator */
 	bool emulated_only; /* KVM's mediated PMU does not have it */
 	bool noisy;	    /* the erratum comes and goes between boots */
 	unsigned stepping;

@@ -44,13 +44,18 @@ static bool host_is_free_of(const struct erratum *erratum)
 	       (host >= erratum->linux_before || (host >> 16 == erratum->backport >> 16 && host >= erratum->backport));
 }
 
+static bool is_on_qemu(void)
+{
+	return matches("QEMU", machine.hypervisor) || matches("qemu", option_text("host.emulator"));
+}
+
 static bool is_this_machine(const struct erratum *erratum)
 {
 	bool model_listed = !erratum->models[0];
 
 	for (unsigned i = 0; i < ARRAY_SIZE(erratum->models) && erratum->models[i]; i++)
 		model_listed |= erratum->models[i] == machine.model;
-	return model_listed &&
+	return model_listed && (!erratum->on_qemu || (matches("arm64", machine.arch) && is_on_qemu())) &&
 	       (!erratum->last_model ||
 		(machine.model >= erratum->first_model && machine.model <= erratum->last_model)) &&
 	       (!erratum->small_core || cpu_core_type(cpu_index()) >> 24 == SMALL_CORE) && !host_is_free_of(erratum) &&

@@ -15,8 +15,8 @@ enum home {
 /* A number is named by the first row that fits. In a name, # is the register's index, which starts at `from`. */
 static const struct block {
 	const char *name;
-	u32 first;
-	u8 count, stride, from, home;
+	u32 first, count, stride;
+	u8 from, home;
 } blocks[] = {
 	{"CESR", 0x11, 1, 1, 0, ON_X86},
 	{"CTR#", 0x12, 2, 1, 0, ON_X86},
@@ -98,6 +98,9 @@ static const struct block {
 	{"PMCCNTR_EL0", 0xdce8, 1, 1, 0, ON_ARM64},
 	{"PMXEVTYPER_EL0", 0xdce9, 1, 1, 0, ON_ARM64},
 	{"PMXEVCNTR_EL0", 0xdcea, 1, 1, 0, ON_ARM64},
+	/* An access by these numbers first writes the index to PMSELR_EL0. */
+	{"PMXEVTYPER#_EL0", 0x1dce9, 32, 0x10000, 0, ON_ARM64},
+	{"PMXEVCNTR#_EL0", 0x1dcea, 31, 0x10000, 0, ON_ARM64},
 	{"PMUSERENR_EL0", 0xdcf0, 1, 1, 0, ON_ARM64},
 	{"PMOVSSET_EL0", 0xdcf3, 1, 1, 0, ON_ARM64},
 	{"PMINTENSET_EL1", 0xc4f1, 1, 1, 0, ON_ARM64},

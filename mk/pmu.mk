@@ -2,6 +2,8 @@
 
 UNIT_SOURCES_pmu := $(addprefix pmu/,counter.c counter_math.c driver.c pmu.c counter64.c) \
 	$(addprefix pmu/x86/,amd_events.c intel_events.c netburst.c netburst_wiring.c p6_events.c) kernel/register.c
+UNIT_SOURCES_pmuv3 := $(addprefix pmu/,counter.c counter_math.c driver.c pmu.c arm64/driver.c arm64/pacer.c) \
+	kernel/register.c
 UNIT_SOURCES_harness := harness/errata.c harness/errata_match.c
 
 # Prints the tables of groups and errata, for tests/tables.bats and tests/faults.bash.

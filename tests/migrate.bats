@@ -15,7 +15,7 @@ caught() {
 
 @test "a healthy PMU survives, quiet and noisy" {
 	exits 0 barepmu run --target sim:intel --migrate --format json 'migrate.*'
-	equal "$(statuses) $(json '[.experiments[].checks[]] | length')" "pass pass pass 9"
+	equal "$(statuses) $(json '[.experiments[].checks[]] | length')" "pass pass pass 12"
 	exits 0 barepmu run --target sim:amd --cpus 2 --set noise=5,skid=2000 --migrate --format json 'migrate.*'
 	equal "$(statuses)" "pass pass pass"
 }

@@ -33,6 +33,7 @@ static void put_machines(const struct erratum *erratum)
 		printf(", microcode before %#x", erratum->microcode_before);
 	put_text(", ", erratum->small_core ? "small cores only" : NULL);
 	put_text(", under ", erratum->hypervisor);
+	put_text(", ", erratum->on_qemu ? "on QEMU's own Arm PMU, with or without KVM above it" : NULL);
 	put_release(", from", erratum->linux_from);
 	put_release(", mended in", erratum->linux_before);
 	put_release(" and", erratum->backport);

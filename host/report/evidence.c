@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "host/log/fields.h"
 #include "lib/text.h"
 
 const char *evidence_text(const struct check *check, const char *key)
@@ -28,7 +29,7 @@ bool evidence_operands(const struct check *check, const char *key, struct operan
 
 const char *evidence_refusal(const struct check *check, struct operands *operands)
 {
-	static const char *const instructions[] = {"wrmsr", "rdmsr", "rdpmc", "mtspr", "mfspr"};
+	static const char *const instructions[] = {"wrmsr", "rdmsr", "rdpmc", "mtspr", "mfspr", "msr", "mrs"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(instructions); i++)
 		if (evidence_operands(check, instructions[i], operands))
@@ -81,7 +82,7 @@ static const char *access_in_words(struct arena *arena, const struct run *run, c
 {
 	if (!strcmp(instruction, "rdpmc"))
 		return arena_print(arena, "RDPMC of index 0x%llx", of.number);
-	if (!strcmp(instruction, "wrmsr") || !strcmp(instruction, "mtspr"))
+	if (!strcmp(instruction, "wrmsr") || !strcmp(instruction, "mtspr") || !strcmp(instruction, "msr"))
 		return arena_print(arena, "a write of 0x%llx to %s", of.value,
 				   register_in_words(arena, run, of.number));
 	return arena_print(arena, "a read of %s", register_in_words(arena, run, of.number));
@@ -92,7 +93,8 @@ static const char *access_in_words(struct arena *arena, const struct run *run, c
 const char *evidence_in_words(struct arena *arena, const struct run *run, const struct experiment *experiment,
 			      const struct check *check)
 {
-	const bool by_alias = strstr(check->cases->of[CASE_ACCESSES], "-alias") && *evidence_text(check, "alias");
+	const bool by_alias =
+		text_has_pattern(check->cases->of[CASE_ACCESSES], "-alias|selected") && *evidence_text(check, "alias");
 	/* Elsewhere a case's value may be a mode or a period. */
 	bool writes_value = by_alias || !strcmp(experiment->name, "register.read-back") ||
 			    !strcmp(experiment->name, "register.reserved");

@@ -14,10 +14,15 @@ static const struct kind {
 	{"cost.read", "rdpmc", "RDPMC", "One read of a counter by RDPMC"},
 	{"cost.read", "rdmsr", "RDMSR", "One read of a counter by RDMSR"},
 	{"cost.read", "mfspr", "MFSPR", "One read of a counter by mfspr"},
+	{"cost.read", "mrs", "Direct read", "One mrs of a counter's own register"},
+	{"cost.read", "selected", "Selected read", "A write of PMSELR_EL0, an isb, and an mrs of PMXEVCNTR_EL0"},
+	{"cost.read", "mrs-id", "ID register read",
+	 "One mrs of an identification register: in a guest, the price of a plain exit"},
 	{"cost.read", "*", "Read by *", "One read of a counter by *"},
 	{"cost.write", "counter", "Counter write", "One write to a counter"},
 	{"cost.write", "selector", "Selector write", "One write to the register that selects a counter's event"},
 	{"cost.write", "global-control", "Global control write", "One write to the register that enables all counters"},
+	{"cost.write", "msr-selected", "Selected write", "A write of PMSELR_EL0, an isb, and an msr of PMXEVCNTR_EL0"},
 	{"cost.write", "*", "Counter write by *", "One write to a counter by *"},
 	{"cost.unmask", "unmask", "LVTPC unmask",
 	 "One write to the local APIC that allows the next overflow interrupt"},
@@ -30,6 +35,10 @@ static const struct kind {
 	{"cost.interrupt", "return", "Interrupt return", "From the handler back to the interrupted code"},
 	{"cost.interrupt", "missing-time", "Missing time",
 	 "The time between two interrupts less the period, which leaves out all work after the reload"},
+	{"cost.handler", "by-selected", "Handler by the selected route",
+	 "A profiler's handler that reads every counter through PMSELR_EL0"},
+	{"cost.handler", "mrs-saves", "What direct reads save",
+	 "A handler that reads through PMSELR_EL0, less one that reads each counter's own register"},
 	{"cost.handler", "by-*", "Handler by *", "A profiler's handler that reads every counter by *, with no unmask"},
 	{"cost.handler", "in-use-only", "Handler of one counter",
 	 "A profiler's handler that reads only the counter in use"},
@@ -230,13 +239,20 @@ const char *figures_conditions(struct arena *arena, const struct run *run)
 
 const char *figures_read_ratio(struct arena *arena, const struct run *run)
 {
-	const struct metric *rdpmc = run_metric(run, "cost.read", "rdpmc", NULL);
-	const struct metric *rdmsr = run_metric(run, "cost.read", "rdmsr", NULL);
+	static const struct {
+		const char *slow, *quick, *slow_words, *quick_words;
+	} pairs[] = {{"rdmsr", "rdpmc", "RDMSR", "RDPMC"}, {"selected", "mrs", "A selected read", "a direct one"}};
 
-	if (!rdpmc || !rdmsr || rdpmc->summary.median <= 0 || rdmsr->summary.median <= 0)
-		return "";
-	return arena_print(arena, "RDMSR costs %.2f times as much as RDPMC.",
-			   (double)rdmsr->summary.median / (double)rdpmc->summary.median);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		const struct metric *slow = run_metric(run, "cost.read", pairs[i].slow, NULL);
+		const struct metric *quick = run_metric(run, "cost.read", pairs[i].quick, NULL);
+
+		if (slow && quick && slow->summary.median > 0 && quick->summary.median > 0)
+			return arena_print(arena, "%s costs %.2f times as much as %s.", pairs[i].slow_words,
+					   (double)slow->summary.median / (double)quick->summary.median,
+					   pairs[i].quick_words);
+	}
+	return "";
 }
 
 const char *figures_shrinking(struct arena *arena, const struct run *run)

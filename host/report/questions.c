@@ -50,6 +50,9 @@ static const char *interrupt_cost(const struct asking *asking)
 	text = arena_print(asking->arena, "%s with the smallest handler", text);
 	text = with_figure(asking, text, "; the body of a profiler's handler takes", "cost.handler", "by-rdmsr");
 	text = with_figure(asking, text, "; the body of a profiler's handler takes", "cost.handler", "by-mfspr");
+	text = with_figure(asking, text, "; the body of a profiler's handler that selects each counter takes",
+			   "cost.handler", "by-selected");
+	text = with_figure(asking, text, ", and reading them directly saves", "cost.handler", "mrs-saves");
 	text = with_figure(asking, text, ", RDPMC saves", "cost.handler", "rdpmc-saves");
 	text = with_figure(asking, text, " and the LVTPC unmask adds", "cost.handler", "unmask-adds");
 	return with_text(asking, text, "; here that unmask is", mask ? experiment_fact(mask, "unmask") : "");

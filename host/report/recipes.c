@@ -109,11 +109,21 @@ static void say_difference(struct writer *w, const char *workload, bool user, u6
 
 	w->lacking |= strchr(evidence_text(w->check, "start"), ',') != NULL;
 	say_writes(w, "select");
+	/* Arm starts and stops a counter by two registers, and gated() takes one, so it gets PMCR_EL0's enable. */
+	if (w->arm) {
+		say(w, "", "let off = mrs(PMCR_EL0) & ~1");
+		say(w, "", "msr(PMCR_EL0, off)");
+		say_writes(w, "start");
+	}
+	const char *gate =
+		w->arm ? "PMCR_EL0, off | 1, off"
+		       : arena_print(w->arena, "0x%llx, 0x%llx, 0x%llx", start.number, start.value, stop.value);
+
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		say(w, "", "let %s = 1 << 62", names[i]);
 		say(w, "the least run is the undisturbed one", "repeat %u", RUNS);
 		say(w, "", "    let before = %s", w->reading);
-		say(w, "", "    gated(0x%llx, 0x%llx, 0x%llx, %s%s%s)", start.number, start.value, stop.value,
+		say(w, "", "    gated(%s, %s%s%s)", gate,
 		    user ? "user(" : "", calling(w, workload, (i + 1) * passes), user ? ")" : "");
 		say(w, "", "    let seen = (%s - before) & 0x%llx", w->reading, w->mask);
 		say(w, "", "    if seen < %s", names[i]);
@@ -163,6 +173,10 @@ static void ring_count(struct writer *w)
 
 static void say_handler(struct writer *w, bool unmasks)
 {
+	if (w->arm) {
+		say(w, "from here each interrupt is counted, and its flag cleared", "expect pmis() == 0");
+		return;
+	}
 	say(w, "", "on pmi");
 	say(w, "LVTPC's mask", "    let masked = bits(apic_read(" LVTPC "), 16, 16)");
 	if (unmasks)
@@ -199,7 +213,7 @@ static void sustains(struct writer *w)
 	size_t first = w->script.statements.count;
 
 	say_overflow(w, PERIOD);
-	if (has(w, "status")) {
+	if (has(w, "status") && !w->arm) {
 		struct operands status = need(w, "status");
 
 		/* On both vendors' PMUs, the command that clears the status comes two registers after it. */
@@ -233,6 +247,7 @@ static void sets_status(struct writer *w)
 
 /* A P6 or a later x86 but Netburst: its interrupt needs no more than an unmask, and its gates close when cleared. */
 #define SELECTORS "^(intel-arch|amd|zhaoxin|p6.*)$"
+#define SELECTORS_OR_ARM SELECTORS "|^arm-pmuv3$"
 
 /* The first row that fits is used. */
 static const struct recipe {
@@ -246,15 +261,15 @@ static const struct recipe {
 	{"^register.rdpmc$", "^(?!user-)", "", index_faults},
 	{"^register.write-running$", "^after$", "", write_running},
 	{"^(count.exact|shrink.reads)$", "^advances$", "", advances},
-	{"^count.exact$", "^(instructions|branches|conditional-branches)$", SELECTORS, exact_count},
-	{"^count.(trapped|far)$", "-at-(least|most)$|^conditional-branches$", SELECTORS, special_count},
-	{"^count.rings$", "-(counts?|ignores-.*)$", SELECTORS, ring_count},
+	{"^count.exact$", "^(instructions|branches|conditional-branches)$", SELECTORS_OR_ARM, exact_count},
+	{"^count.(trapped|far)$", "-at-(least|most)$|^conditional-branches$", SELECTORS_OR_ARM, special_count},
+	{"^count.rings$", "-(counts?|ignores-.*)$", SELECTORS_OR_ARM, ring_count},
 	{"^count.gates$", "^stops$", SELECTORS, stops},
-	{"^overflow.(delivery|periods)$", "^(one-interrupt|none-unasked)$", SELECTORS, interrupts_once},
-	{"^overflow.reload$", "^one-interrupt$", SELECTORS, reloads},
-	{"^overflow.sustained$", "^(lost|doubled)$", SELECTORS, sustains},
+	{"^overflow.(delivery|periods)$", "^(one-interrupt|none-unasked)$", SELECTORS_OR_ARM, interrupts_once},
+	{"^overflow.reload$", "^one-interrupt$", SELECTORS_OR_ARM, reloads},
+	{"^overflow.sustained$", "^(lost|doubled)$", SELECTORS_OR_ARM, sustains},
 	{"^overflow.mask$", "^masks-itself$", SELECTORS, masks},
-	{"^overflow.status$", "^set$", SELECTORS, sets_status},
+	{"^overflow.status$", "^set$", SELECTORS_OR_ARM, sets_status},
 	{"^overflow.wrap$", "^(wraps|carries)$", SELECTORS, carries},
 	{"^register.still$", "^(value|selector)$", SELECTORS, keeps_still},
 	{"^migrate.stopped$", "^values$", "", stopped_survives},
@@ -301,22 +316,28 @@ struct reproducer recipe_for(const struct report *report, const struct experimen
 			     const struct check *check)
 {
 	bool power = text_after(run_machine(report->run, "arch"), "ppc");
+	bool arm = text_equal(run_machine(report->run, "arch"), "arm64");
 	struct writer w = {report->arena,
 			   report->run,
 			   check,
 			   {check->name, .status = check->status},
-			   .read_word = power ? "mfspr" : "rdmsr",
-			   power ? "mtspr" : "wrmsr"};
+			   .read_word = arm	? "mrs"
+					: power ? "mfspr"
+						: "rdmsr",
+			   arm	   ? "msr"
+			   : power ? "mtspr"
+				   : "wrmsr",
+			   .arm = arm};
 	void (*write)(struct writer *) = check->evidence ? find_recipe(&w, experiment->name) : NULL;
 	struct operands route, width;
 	bool direct = evidence_operands(check, "direct", &route);
 
-	if (!write || !text_has_pattern(run_machine(report->run, "arch"), "86|ppc"))
+	if (!write || !text_has_pattern(run_machine(report->run, "arch"), "86|ppc|arm64"))
 		return w.script;
 	if (!direct)
 		evidence_operands(check, "read", &route);
 	evidence_operands(check, "width", &width);
-	w.reading = arena_print(w.arena, "%s(0x%llx)", direct && !power ? "rdpmc" : w.read_word, route.number);
+	w.reading = arena_print(w.arena, "%s(0x%llx)", direct && !power && !arm ? "rdpmc" : w.read_word, route.number);
 	w.mask = low_bits((unsigned)MIN(width.number, 64));
 	say_requirement(&w);
 	write(&w);

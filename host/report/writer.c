@@ -66,7 +66,7 @@ void say_overflow(struct writer *w, u64 period)
 const char *calling(struct writer *w, const char *workload, u64 passes)
 {
 	const char *call = g_strdelimit(arena_print(w->arena, "%s", workload), "-", '_');
-	bool is_function = text_has_pattern(call, "^(cpuid|rdmsr|wrmsr|rdpmc|mfspr)$");
+	bool is_function = text_has_pattern(call, "^(cpuid|rdmsr|wrmsr|rdpmc|mfspr|mrs|msr)$");
 
 	w->lacking |= !text_has_pattern(call, "^[a-z_]+$");
 	return arena_print(w->arena, "%s%s(%llu)", call, is_function ? "_loop" : "", passes);

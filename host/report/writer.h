@@ -17,6 +17,7 @@ struct writer {
 	const char *read_word, *write_word;
 	const char *reading; /* of the case's counter */
 	u64 mask;	     /* of its width */
+	bool arm;
 	bool lacking;	     /* the log has not all that the recipe asked for */
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/script/arm_events.h"
 #include "lib/script/event.h"
 
 #define NO_RING "it counts in no ring; add :u or :k"
@@ -49,6 +50,7 @@ GPtrArray *libpfm_tables(void)
 		for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++)
 			if (describe_table(id, &info))
 				strings_add(tables, info.name);
+	strings_add(tables, ARM_EVENTS_TABLE);
 	return tables;
 }
 
@@ -172,7 +174,7 @@ static const struct encoder *encoder_of(const char *table)
 
 bool libpfm_has_encoder(const char *table)
 {
-	return encoder_of(table);
+	return encoder_of(table) || !strcmp(table, ARM_EVENTS_TABLE);
 }
 
 static const char *spell(struct encoding *encoding, const struct named_codes *event, int count)
@@ -190,6 +192,8 @@ const char *libpfm_encode(const char *table, const char *name, struct encoding *
 	pfm_pmu_encode_arg_t result = {.size = sizeof(result), .codes = codes, .count = ARRAY_SIZE(codes)};
 	g_autofree char *full_name = g_strdup_printf("%s::%s", table, name);
 
+	if (!strcmp(table, ARM_EVENTS_TABLE))
+		return arm_event_encode(name, encoding, known);
 	libpfm_tables();
 
 	int status = pfm_get_os_event_encoding(full_name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &result);
@@ -226,6 +230,8 @@ void libpfm_each_name(const char *table, void (*visit)(const char *name, const c
 {
 	pfm_pmu_info_t info;
 
+	if (!strcmp(table, ARM_EVENTS_TABLE))
+		arm_event_each_name(visit, context);
 	libpfm_tables();
 	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++)
 		if (describe_table(id, &info) && !strcmp(info.name, table))

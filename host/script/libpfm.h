@@ -11,7 +11,7 @@ struct encoding {
 	const char *common;	/* script_common_table(), if the event is the same on the whole family */
 };
 
-/* The core PMUs that both this build of libpfm4 and lib/script/event_tables.c know. */
+/* The core PMUs that both this build of libpfm4 and lib/script/event_tables.c know, and Arm's common events. */
 GPtrArray *libpfm_tables(void);
 
 /* Whether we know how the PMU of this table encodes its events. */

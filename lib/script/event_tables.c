@@ -25,8 +25,9 @@
 	}
 
 const char *const script_pmu_names[] = {
-	"intel-arch", "amd",	"p5",	   "cyrix",  "winchip", "p6",	  "p6-mobile", "netburst", "zhaoxin", "power4",
-	"ppc970",     "power5", "power5+", "power6", "power7",	"power8", "power9",    "power10",  "none",    NULL,
+	"intel-arch", "amd",	 "p5",	   "cyrix",   "winchip",   "p6",      "p6-mobile",
+	"netburst",   "zhaoxin", "power4", "ppc970",  "power5",	   "power5+", "power6",
+	"power7",     "power8",	 "power9", "power10", "arm-pmuv3", "none",    NULL,
 };
 
 /* The model numbers are those by which libpfm4 itself chooses a table, and others with the same core. */
@@ -100,6 +101,7 @@ static const struct table {
 	ANY("power8", "power8"),
 	ANY("power9", "power9"),
 	ANY("power10", "power10"),
+	ANY("armv8", "arm-pmuv3"),
 };
 
 static bool describes(const struct table *table, const char *name, const char *pmu)

@@ -37,6 +37,13 @@ const char *const script_exception_names[] = {
 	"instruction segment interrupt",
 	"alignment interrupt",
 	"machine check",
+	/* Arm, by the class in ESR_EL1: 0, 0x18 and the aborts. */
+	"undefined instruction",
+	"trapped access",
+	"instruction abort",
+	"data abort",
+	"misaligned PC",
+	"breakpoint",
 	NULL,
 };
 
