@@ -164,8 +164,9 @@ static void running(struct trial *t)
 	for_each_in_set(t->pmu, counter, counters) {
 		trial_case(t, .counter = counter);
 		/* A host may hide the pause from the guest's clock, and not from its cycles. */
-		check_between(t, "values", counter_gain(before[counter->index], after[counter->index], counter->width),
-			      0, counter->setting.event.exact ? most : MAX(most, (s64)ticks_per_second * MOST_EVENTS_IN_A_TICK));
+		check_between(
+			t, "values", counter_gain(before[counter->index], after[counter->index], counter->width), 0,
+			counter->setting.event.exact ? most : MAX(most, (s64)ticks_per_second * MOST_EVENTS_IN_A_TICK));
 		for (unsigned user = 0; user < 2; user++)
 			check_work(t, counter, user, unmoved[user][counter->index], moved[user][counter->index]);
 	}

@@ -110,6 +110,39 @@
 	}
 #define RUNNING_WRITE .experiments = "overflow.quiet", .checks = "no-interrupt", .workloads = "a write while running"
 
+/* Beneath KVM, QEMU's late overflow and its escaped accesses still show. KVM's own model replaces the rest. */
+#define BARE_QEMU .on_qemu = true, .hypervisor = "QEMU"
+
+#define QEMU_LATE_OVERFLOW                                                                                             \
+	"qemu-late-overflow", .on_qemu = true,                                                                         \
+			      .effect = "QEMU notices an event counter's overflow only when the PMU is touched, or "   \
+					"an exception is taken",                                                       \
+			      .source = "QEMU 10.0, pmevcntr_op_finish()"
+
+#define QEMU_PMCR_LEVEL                                                                                                \
+	"qemu-pmcr-level", BARE_QEMU, .experiments = "overflow.level", .workloads = "pmcr",                            \
+				      .effect = "in QEMU a write of PMCR.E does not move the interrupt line",          \
+				      .source = "QEMU 10.0, pmcr_write()"
+
+#define QEMU_EL0_ESCAPE                                                                                                \
+	"qemu-el0-escape", .on_qemu = true, .hypervisor = "KVM", .experiments = "register.el0",                        \
+			   .workloads = "* or EN",                                                                     \
+			   .effect = "QEMU does not trap to KVM what the real PMUSERENR's CR, ER and SW allow, so "    \
+				     "EL0 reaches the host's PMU",                                                     \
+			   .source = "QEMU 10.0, pmreg_access_xevcntr() and its kin"
+
+#define KVM_ARM_TRAPPED_UNCOUNTED                                                                                      \
+	"kvm-arm-trapped-uncounted",                                                                                   \
+		.hypervisor = "KVM",                                                                                   \
+		.effect = "an instruction that traps does not retire, and KVM on Arm adds nothing for completing it",  \
+		.source = "Linux 6.12, arch/arm64/kvm/pmu-emul.c"
+
+#define A53_MISCOUNTS                                                                                                  \
+	"a53-miscounts", .vendor = "ARM", .first_model = 0xd03, .last_model = 0xd03,                                   \
+			 .effect = "instructions may overcount at immediate branches, and an exception is filtered "   \
+				   "by where it goes",                                                                 \
+			 .source = "Cortex-A53 erratum 855827"
+
 /* Each entry is as narrow as its source: a wider one would hide a new bug. */
 const struct erratum errata[] = {
 	{KVM_FAST_RDPMC, .experiments = "register.rdpmc", .checks = "fast-rdpmc*"},
@@ -202,6 +235,29 @@ const struct erratum errata[] = {
 	 EXPLORED("overflow-missing", "negative"),
 	 .effect = "a counter that is already negative may raise no alert, so a write of MMCR0 can lose one for good",
 	 .source = "Linux commit f56029410a13"},
+	{QEMU_LATE_OVERFLOW, .experiments = "overflow.prompt", .checks = "event-counter"},
+	{QEMU_LATE_OVERFLOW, .experiments = "overflow.prompt", .checks = "polled-flag", .events = "instructions"},
+	{QEMU_LATE_OVERFLOW, .experiments = "overflow.skid", .checks = "interrupts-in-workload", .size = -1},
+	{QEMU_LATE_OVERFLOW, .experiments = "cost.interrupt", .checks = "interrupts", .events = "instructions",
+	 .size = -1},
+	{QEMU_LATE_OVERFLOW, .experiments = "virtual.extend", .checks = "wraps", .size = -5},
+	{QEMU_PMCR_LEVEL, .checks = "raised"},
+	{QEMU_PMCR_LEVEL, .checks = "dropped"},
+	{"qemu-half-range", BARE_QEMU, .experiments = "overflow.*", .checks = "half-range", .size = -1,
+	 .effect = "QEMU takes a fall of bit 31 for an overflow, and so misses a wrap from below 2^31",
+	 .source = "QEMU 10.0, pmccntr_op_start()"},
+	{QEMU_EL0_ESCAPE, .checks = "denied"},
+	{QEMU_EL0_ESCAPE, .checks = "value", .size = 64},
+	{"qemu-hidden-counters", BARE_QEMU, .experiments = "register.reserved", .checks = "dropped",
+	 .effect = "QEMU lets EL1 set the enables and flags of the counters that MDCR_EL2.HPMN keeps for EL2",
+	 .source = "QEMU 10.0, pmu_counter_mask()"},
+	{"qemu-other-cpus", BARE_QEMU, .experiments = "smp.counters", .checks = "events-stay", .size = 100000000,
+	 .effect = "QEMU has one count of instructions for all CPUs", .source = "QEMU 10.0, instructions_get_count()"},
+	{KVM_ARM_TRAPPED_UNCOUNTED, .experiments = "count.trapped", .checks = "instructions-at-least", .size = -48},
+	{KVM_ARM_TRAPPED_UNCOUNTED, EXPLORED("count", "trapped"), .events = "instructions"},
+	{A53_MISCOUNTS, .experiments = "count.kinds", .checks = "instructions", .workloads = "jumps", .size = 9000},
+	{A53_MISCOUNTS, .experiments = "count.split", .checks = "exception-filter"},
+	{A53_MISCOUNTS, .experiments = "count.split", .checks = "exception-filter", .size = -1},
 	ZEN4_STATUS_BITS(0x11, 1, 0x0a10113e),
 	ZEN4_STATUS_BITS(0x11, 2, 0x0a10123e),
 	ZEN4_STATUS_BITS(0xa0, 1, 0x0aa00116),

@@ -6,7 +6,7 @@ load common
 # The experiments of every image.
 in_images() {
 	local target
-	for target in sim:intel sim:p5 sim:power9; do
+	for target in sim:intel sim:p5 sim:power9 qemu:arm64; do
 		barepmu list --target "$target" experiments
 	done | grep -oE '^[a-z]+\.[a-z-]+' | sort -u
 }

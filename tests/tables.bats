@@ -38,18 +38,18 @@ setup() {
 }
 
 @test "every experiment of every image has its group's row, and every row has an experiment" {
-	groups=$(for target in sim:intel sim:p5 sim:power9; do
+	groups=$(for target in sim:intel sim:p5 sim:power9 qemu:arm64; do
 		barepmu list --target "$target" experiments
 	done | grep -oE '^[a-z][^ .]*\.' | tr -d . | sort -u)
 	equal "$(rows group | cut -d' ' -f1)" "$groups"
 }
 
 @test "the figures that the groups name are in real logs" {
-	rows figure | all_among "$(logged figure metrics sim:intel sim:power9)"
+	rows figure | all_among "$(logged figure metrics sim:intel sim:power9 qemu:arm64)"
 }
 
 @test "the experiments and checks that the errata name are in real logs" {
-	rows erratum | all_among "$(logged erratum checks 'sim:intel --cpus 2' sim:amd sim:power9)"
+	rows erratum | all_among "$(logged erratum checks 'sim:intel --cpus 2' sim:amd sim:power9 qemu:arm64)"
 }
 
 @test "every experiment that the host's code names is in an image" {

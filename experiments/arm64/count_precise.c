@@ -154,7 +154,9 @@ static void split_instructions(struct trial *t, const struct pmu_counter *counte
 	check_between(t, "user-part", user, 2 * PASSES, 2 * PASSES + EXPLORE_WINDOW_EVENTS);
 	check_equal(t, "adds-up", user + kernel, count_user_run(t, counter, code));
 	register_write(counter->selector, FILTER_NSK | FILTER_NSU);
-	if ((register_read(counter->selector) & (FILTER_NSK | FILTER_NSU)) != (FILTER_NSK | FILTER_NSU))
+	/* Without an EL3 the two are reserved, though they may read back. */
+	if (!bit_field(register_read(FEATURES_PROCESSOR0), 15, 12) ||
+	    (register_read(counter->selector) & (FILTER_NSK | FILTER_NSU)) != (FILTER_NSK | FILTER_NSU))
 		return;
 	check_equal(t, "inverted", count_user_run(t, counter, code | FILTER_NSK), user);
 	check_equal(t, "inverted", count_user_run(t, counter, code | FILTER_P | FILTER_U | FILTER_NSK), kernel);

@@ -2,8 +2,8 @@
 
 /* The PMU counts misses of the level 1 cache, so the buffer is sixteen times the largest such cache. */
 .set MEMORY_SIZE, 1 << 21
-/* In SPSR_EL1 this is EL1 on its own stack. */
-.set MODE_EL1H, 5
+/* In SPSR_EL1 this is EL1 on SP_EL0, where the kernel runs. */
+.set MODE_EL1T, 4
 
 .macro workload name
 	.balign 64
@@ -98,7 +98,7 @@ workload eret
 	msr daifset, #3
 	adr x3, 2f
 	msr elr_el1, x3
-	add x2, x2, #MODE_EL1H
+	add x2, x2, #MODE_EL1T
 	msr spsr_el1, x2
 	eret
 2:	fillers 15

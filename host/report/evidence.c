@@ -122,11 +122,11 @@ const char *evidence_in_words(struct arena *arena, const struct run *run, const 
 		say("%s.", writes_in_words(arena, run, "It starts with", evidence_text(check, "start")));
 	if (evidence_operands(check, "gate", &of))
 		say("Its gate is the bits 0x%llx of %s.", of.value, register_in_words(arena, run, of.number));
-	bool direct = evidence_operands(check, "direct", &of), power = text_after(run_machine(run, "arch"), "ppc");
+	bool direct = evidence_operands(check, "direct", &of), x86 = strstr(run_machine(run, "arch"), "86");
 
 	if (!refused && (direct || evidence_operands(check, "read", &of))) {
 		const char *subject = text->len ? "It" : counter;
-		const char *reading = direct && !power
+		const char *reading = direct && x86
 					      ? arena_print(arena, "by %s", access_in_words(arena, run, "rdpmc", of))
 					      : arena_print(arena, "at %s", register_in_words(arena, run, of.number));
 

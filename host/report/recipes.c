@@ -123,8 +123,8 @@ static void say_difference(struct writer *w, const char *workload, bool user, u6
 		say(w, "", "let %s = 1 << 62", names[i]);
 		say(w, "the least run is the undisturbed one", "repeat %u", RUNS);
 		say(w, "", "    let before = %s", w->reading);
-		say(w, "", "    gated(%s, %s%s%s)", gate,
-		    user ? "user(" : "", calling(w, workload, (i + 1) * passes), user ? ")" : "");
+		say(w, "", "    gated(%s, %s%s%s)", gate, user ? "user(" : "", calling(w, workload, (i + 1) * passes),
+		    user ? ")" : "");
 		say(w, "", "    let seen = (%s - before) & 0x%llx", w->reading, w->mask);
 		say(w, "", "    if seen < %s", names[i]);
 		say(w, "", "        let %s = seen", names[i]);

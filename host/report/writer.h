@@ -18,7 +18,7 @@ struct writer {
 	const char *reading; /* of the case's counter */
 	u64 mask;	     /* of its width */
 	bool arm;
-	bool lacking;	     /* the log has not all that the recipe asked for */
+	bool lacking; /* the log has not all that the recipe asked for */
 };
 
 #define say(w, why, ...)                                                                                               \

@@ -34,19 +34,9 @@ static bool is_register(u32 number)
 	return number - SYSREG_FIRST < ARRAY_SIZE(accessors);
 }
 
-/* Above a register's number, another may hold one more than a value for PMSELR_EL0, which is then written first. */
-static u32 after_selection(u32 number)
-{
-	if (number <= SYSREG_LAST)
-		return number;
-	msr(pmselr_el0, (number >> 16) - 1);
-	isb();
-	return number & SYSREG_LAST;
-}
-
 static const struct accessor *accessor_of(u32 number)
 {
-	if (!is_register(number) && !is_register(number = after_selection(number)))
+	if (!is_register(number))
 		__builtin_trap();
 	return &accessors[number - SYSREG_FIRST];
 }
@@ -96,7 +86,6 @@ static struct attempt try_access(u32 number, bool writes, u64 value)
 
 fault_code register_try_read(u32 number, u64 *value)
 {
-	number = after_selection(number);
 	struct attempt attempt = try_access(number, false, 0);
 
 	*value = attempt.value;
@@ -105,7 +94,6 @@ fault_code register_try_read(u32 number, u64 *value)
 
 fault_code register_try_write(u32 number, u64 value)
 {
-	number = after_selection(number);
 	return (fault_code)try_access(number, true, value).fault;
 }
 
