@@ -26,6 +26,7 @@ static struct guarded_cpu {
 volatile bool guard_progressed;
 struct refusal last_refusal;
 
+static uintptr_t admitted, admitted_size;
 static void (*last_resort_handler)(const struct abort_reason *);
 
 /* The guard counts only once there is a place to jump back to. */
@@ -80,15 +81,21 @@ bool guard_trip(enum abort_kind kind, fault_code fault, uintptr_t address)
 	return true;
 }
 
+void abort_append_refusal(const struct abort_reason *aborted, char *text, size_t size)
+{
+	const struct refusal *refusal = &aborted->refusal;
+
+	if (refusal->instruction)
+		format_append(text, size, refusal->writes ? ", in %s(%#x, %#llx)" : ", in %s(%#x)",
+			      refusal->instruction, refusal->number, refusal->value);
+}
+
 const char *abort_fault_text(const struct abort_reason *aborted)
 {
 	static char text[96];
-	const struct refusal *refusal = &aborted->refusal;
 
 	format(text, sizeof(text), "%s at %#lx", fault_name(aborted->fault), (unsigned long)aborted->address);
-	if (refusal->instruction)
-		format_append(text, sizeof(text), refusal->writes ? ", in %s(%#x, %#llx)" : ", in %s(%#x)",
-			      refusal->instruction, refusal->number, refusal->value);
+	abort_append_refusal(aborted, text, sizeof(text));
 	return text;
 }
 
@@ -99,9 +106,15 @@ static bool is_in_image(uintptr_t address)
 	return address >= (uintptr_t)image_start && address < (uintptr_t)image_end;
 }
 
+void guard_admit(const void *start, size_t size)
+{
+	admitted = (uintptr_t)start;
+	admitted_size = size;
+}
+
 void guard_check_address(uintptr_t address)
 {
-	if (!is_in_image(address))
+	if (!is_in_image(address) && address - admitted >= admitted_size)
 		machine_spoil("code ran astray, to %#lx", (unsigned long)address);
 }
 

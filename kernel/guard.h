@@ -21,6 +21,8 @@ struct abort_reason {
 
 /* "#GP at 0x1234, in wrmsr(0x38f, 0x10)". The text lasts until the next call. */
 const char *abort_fault_text(const struct abort_reason *aborted);
+/* Adds only the last part of that to a text. */
+void abort_append_refusal(const struct abort_reason *aborted, char *text, size_t size);
 
 /* Returns false if the function was abandoned. Guards nest: a fault ends the innermost, a hang or a storm all. */
 bool guard_call(void (*function)(void *), void *argument, struct abort_reason *aborted);
@@ -32,6 +34,8 @@ bool guard_trip(enum abort_kind kind, fault_code fault, uintptr_t address);
 _Noreturn void guard_escape(void);
 /* Spoils the machine if an abort came from outside the image. What ran there may have done anything. */
 void guard_check_address(uintptr_t address);
+/* Says that code is meant to run in this memory too. */
+void guard_admit(const void *start, size_t size);
 /* After a jump to NULL: an address within the call that would return here, or `otherwise` if that is not our code. */
 uintptr_t guard_call_site(uintptr_t return_address, uintptr_t otherwise);
 

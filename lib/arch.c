@@ -16,7 +16,7 @@ const struct arch architectures[] = {
 	{ARCH("ppc64", powerpc64),
 	 .asm_prologue =
 		 ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31; "
-		 ".set r\\n,\\n; .endr",
+		 ".set r\\n,\\n; .set f\\n,\\n; .set v\\n,\\n; .set vs\\n,\\n; .endr",
 	 .qemu = "qemu-system-ppc64", .qemu_package = "qemu-system-ppc", .ending = "poweroff"},
 	{ARCH("arm64", aarch64), .boot_image = "barepmu-arm64.img", .efi_image = "barepmu-arm64.efi",
 	 .efi_boot_file = "BOOTAA64.EFI", .asm_prologue = ".arch armv8.5-a", .qemu = "qemu-system-aarch64",

@@ -84,7 +84,7 @@ survives_aborts() {
 	printf 'experiment %s\nexpect time(asm("%s"))\n' fault ud2 hang '2: jmp 2b' null 'xor eax, eax; call rax' \
 		lost 'xor eax, eax; mov rsp, -1; jmp rax' >a.pmu
 	exits 3 aborts --target qemu:x86 a.pmu
-	contains "$(reason_of script.fault)" "a.pmu:2: #UD at 0x"
+	contains "$(reason_of script.fault)" "a.pmu:2: #UD at 'ud2'"
 	contains "$(reason_of script.hang)" "a.pmu:4: hang at 0x"
 	contains "$(reason_of script.null)" "a.pmu:6: #PF (NULL pointer) at 0"
 	contains "$(reason_of script.lost)" "a.pmu:8: #PF (NULL pointer) at 0"
@@ -112,7 +112,7 @@ survives_aborts() {
 		experiment tables
 		expect !faults(run(asm("mov rax, cr0; btr rax, 16; mov cr0, rax; push 0; push 0; lidt [rsp]; add rsp, 16")))
 		experiment pop
-		expect faults(count("instructions", asm("pop rax")))
+		expect count("instructions", asm("pop rax")) == 1
 		experiment sound
 		expect rdmsr(0x175) == 0 && apic_read(0x80) == 0
 		expect sample("instructions", 1000, loop(10000)) >= 19
@@ -137,7 +137,7 @@ survives_aborts() {
 	exits 3 barepmu report --format json log
 	equal "$(json .complete) $(status_of script.a)" "true pass"
 	contains "$(reason_of script.b)" "not run, since the machine needs a reset; boot again with resume=1"
-	printf 'experiment a\nexpect faults(count("instructions", asm("pop rax")))\nexperiment b\nexpect 1 == 1\n' >pop.pmu
+	printf 'experiment a\nexpect faults(run(asm("mov word ptr [r14], 0x0b0f; jmp r14")))\nexperiment b\nexpect 1 == 1\n' >pop.pmu
 	exits 0 barepmu run --target sim:amd pop.pmu
 	contains "$output" "code ran astray"
 }

@@ -57,7 +57,7 @@ refuses() {
 	refuses $'run(asm("nop\\nnop\n  nop; frob eax"))\nexpect 1' "bad.pmu:3:8: error: cannot assemble for x86_64: invalid instruction"
 	refuses 'expect time(asm("xorl %eax, %eax"))' "asm() takes Intel syntax"
 	refuses 'expect time(asm("jmp nowhere"))' "undefined name or an absolute address" --target sim:intel
-	refuses 'expect time(asm(".space 4097"))' "longer than the limit of 4096 bytes" --target sim:intel
+	refuses 'expect time(asm(".space 1048577"))' "longer than the limit of 1 MiB" --target sim:intel
 	refuses 'expect time(asm(".incbin \"bad.pmu\""))' "may not use .incbin"
 	refuses 'expect time(asm("nop; .end"))' "may not end the assembly" --target sim:intel
 	refuses 'expect time(asm("xor r8, r8"))' "cannot assemble for i586" --target sim:p6
@@ -107,7 +107,7 @@ refuses() {
 
 @test "assembly that would take for ever is refused, after one try that leaves no process" {
 	program clang <<<"echo \$\$ >>'$PWD/tries'; exec '$(command -v clang)' \"\$@\""
-	PATH=$PWD/bin:$PATH refuses 'expect time(asm(".rept 100000000; nop; .endr"))' "the limit of 4096 bytes"
+	PATH=$PWD/bin:$PATH refuses 'expect time(asm(".rept 100000000; nop; .endr"))' "the limit of 1 MiB"
 	equal "$(wc -l <tries)" 1
 	[[ ! -e /proc/$(<tries) ]]
 }

@@ -166,7 +166,7 @@ on() {
 	mkdir secret-topic
 	echo $'experiment e\nexpect 0' >secret-topic/x.pmu
 	on sim:intel 3 --log "$PWD/secret-topic/x.log" "$PWD/secret-topic/x.pmu" --time --asm ud2
-	[[ $(reason_of script.time) == "#UD at 0x"* ]]
+	[[ $(reason_of script.time) == "#UD at 'ud2', byte 0 of the code" ]]
 	lacks "$(<secret-topic/x.log)" secret-topic
 	for format in text json tap junit csv html; do
 		exits 3 barepmu report --format $format "$PWD/secret-topic/x.log"

@@ -1,6 +1,6 @@
 /* Implements a script's count(): the least of several runs, however often the counter wraps in one. */
 #include "harness/patience.h"
-#include "harness/script/job.h"
+#include "harness/script/code.h"
 #include "kernel/time.h"
 #include "pmu/counter.h"
 #include "pmu/counter_math.h"
@@ -26,15 +26,20 @@ static u64 ticks_to_gain(unsigned bits)
 static struct run run_once(const struct script_job *job)
 {
 	struct measurement result;
-	const struct counted *counted = &result.of[job->counter->index];
+	struct run run;
 	u64 start = ticks_now();
 
-	measure_runs(job->t, &job->work, 1, &result);
-
-	u64 ticks = ticks_now() - start;
-
-	return (struct run){counted->count + counted->overhead, counted->overhead, ticks,
-			    ticks < ticks_to_gain(job->counter->width - 1)};
+	if (job->code.bytes) {
+		run.empty = code_count(job, job->empty);
+		run.events = code_count(job, job->work.passes ? job->work.workload->code : job->empty);
+	} else {
+		measure_runs(job->t, &job->work, 1, &result);
+		run.empty = result.of[job->counter->index].overhead;
+		run.events = result.of[job->counter->index].count + run.empty;
+	}
+	run.ticks = ticks_now() - start;
+	run.known = run.ticks < ticks_to_gain(job->counter->width - 1);
+	return run;
 }
 
 static void read_on(const struct interrupted *at)

@@ -1,11 +1,10 @@
 /* Implements a script's sample() and time(), with the harness left out of the result. */
 #include "harness/script/job.h"
 
-#include "harness/metric.h"
 #include "harness/patience.h"
+#include "harness/script/code.h"
 #include "kernel/guard.h"
 #include "kernel/time.h"
-#include "lib/memory.h"
 #include "lib/stats.h"
 #include "pmu/counter.h"
 #include "pmu/sampler.h"
@@ -16,7 +15,6 @@
 #define PILOT_MARGIN 20000
 
 #define WORKLOAD_TIMINGS 11
-#define USER_COPIES 64
 
 struct sampling {
 	u64 first_period, period, limit;
@@ -64,6 +62,7 @@ static s64 sample_once(const struct script_job *job, struct sampling *sampling)
 				   .on_overflow = sampling->pause_ticks || job->code.bytes ? pause : NULL,
 				   .context = sampling};
 	trial_progress(job->t);
+	code_ready(job);
 	sampler_attach(&sampler);
 	sampler_add(&sampler, job->counter, job->setting, MIN(sampling->first_period, longest));
 	state->period = MIN(sampling->period + (u64)sampling->handler_events, longest);
@@ -147,40 +146,26 @@ static s64 ticks_of(const struct script_job *job, const struct workload *workloa
 }
 
 /* The stopwatch stays in ring 0, so the way to ring 3 and back is timed alone and subtracted. */
-static s64 time_window(const struct script_job *job, const struct workload *workload, s64 copies)
+static s64 time_window(const struct script_job *job)
 {
 	s64 samples[WORKLOAD_TIMINGS];
 
 	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
 		trial_progress(job->t);
-		samples[i] = ticks_of(job, workload);
+		samples[i] = ticks_of(job, job->work.workload);
 		samples[i] -= ticks_of(job, &workload_empty);
 	}
-	return divide_rounded(stats_median(samples, ARRAY_SIZE(samples)), copies);
-}
-
-static s64 time_user_code(const struct script_job *job)
-{
-	static u8 bytes[SNIPPET_MAX];
-	size_t size = job->code.size, copies = size ? MIN(USER_COPIES, sizeof(bytes) / size) : 1;
-
-	for (size_t i = 0; i < copies; i++)
-		memcpy(bytes + i * size, job->code.bytes, size);
-
-	const struct workload copied = {.code = code_from_bytes((struct code_bytes){bytes, copies * size})};
-
-	return time_window(job, &copied, (s64)copies);
+	return stats_median(samples, ARRAY_SIZE(samples));
 }
 
 void script_job_time(void *argument)
 {
 	struct script_job *job = argument;
 
-	if (!job->code.bytes) {
-		job->result = time_window(job, job->work.workload, 1);
-	} else if (job->work.user) {
-		job->result = time_user_code(job);
+	if (job->code.bytes) {
+		script_job_copies(job);
+		job->result = divide_rounded(job->result, job->copies);
 	} else {
-		job->result = time_snippet(job->t, &(struct snippet){.code = job->code}, metric_samples());
+		job->result = time_window(job);
 	}
 }

@@ -6,6 +6,7 @@
 #include "harness/migration.h"
 #include "harness/script/alive.h"
 #include "harness/script/arch.h"
+#include "harness/script/code.h"
 #include "harness/script/measure.h"
 #include "harness/script/visit.h"
 #include "kernel/cpu.h"
@@ -215,6 +216,7 @@ void script_trial_run(struct trial *t, const struct script_file *file, struct sc
 	memory->step_limit = SCRIPT_MAX_STEPS;
 	script_link(program, file, &current.facts);
 	script_set_up();
+	script_code_start(program);
 	script_forget_priced();
 	current.outcome = script_run(memory, &program->experiments[experiment]);
 	script_end_visits(t);

@@ -3,12 +3,14 @@
 #include "harness/check.h"
 #include "harness/disagreement.h"
 #include "harness/journal.h"
+#include "harness/log.h"
 #include "harness/patience.h"
 #include "harness/script/alive.h"
 #include "harness/script/arch.h"
-#include "harness/script/job.h"
+#include "harness/script/code.h"
 #include "kernel/guard.h"
 #include "kernel/machine.h"
+#include "lib/format.h"
 #include "lib/text.h"
 #include "pmu/counter.h"
 
@@ -18,6 +20,7 @@ static void run_only(void *argument)
 {
 	const struct script_job *job = argument;
 
+	code_ready(job);
 	workload_run_counted(job->work.workload, job->work.passes, 0, job->work.user);
 }
 
@@ -25,6 +28,7 @@ static void run_gated(void *argument)
 {
 	const struct job *work = &((const struct script_job *)argument)->work;
 
+	code_ready(argument);
 	workload_run_gated(work->workload, work->passes, work->gate->start.writes[0], work->gate->stop.writes[0],
 			   work->user);
 }
@@ -53,33 +57,77 @@ static enum script_outcome halt(struct trial *t, u64 microseconds, struct script
 				      : script_decline(reply, SCRIPT_UNAVAILABLE, "there is no timer to end a halt");
 }
 
-static void keep_if_written(u32 number, bool written)
+static bool takes_copies(enum script_method method)
 {
-	if (written)
-		journal_keep(number);
+	return method == METHOD_COUNT_COPIES || method == METHOD_TIME_COPIES;
 }
 
-static enum script_outcome choose_workload(struct script_job *job, const struct script_workload *wanted,
-					   struct script_reply *reply)
+static enum script_outcome choose_code(struct script_job *job, enum script_method method,
+				       const struct script_measurement *request, struct script_reply *reply)
 {
 	static struct workload own_code = {.name = "asm"};
+	enum script_outcome outcome = code_choose(job, &request->workload, takes_copies(method) ? &request->init : NULL,
+						  MAX(request->copies, 1), reply);
+
+	job->work.workload = &own_code;
+	job->work.passes = 1;
+	job->copies = (unsigned)request->copies;
+	if (outcome != SCRIPT_DONE || takes_copies(method) || method == METHOD_TIME)
+		return outcome;
+	if (method == METHOD_COUNT || method == METHOD_SAMPLE)
+		job->empty = code_place(job, CODE_SHORTER, 0, false);
+	own_code.code = code_place(job, CODE_LONGER, 1, method == METHOD_RUN);
+	return SCRIPT_DONE;
+}
+
+static enum script_outcome choose_workload(struct script_job *job, enum script_method method,
+					   const struct script_measurement *request, struct script_reply *reply)
+{
+	const struct script_workload *wanted = &request->workload;
 
 	if (wanted->user && script_user_obstacle())
 		return script_decline(reply, SCRIPT_UNAVAILABLE, "%s", script_user_obstacle());
 	job->work.user = wanted->user;
-	if (!wanted->name) {
-		job->code = (struct code_bytes){wanted->code, wanted->code_size};
-		script_each_register_in(wanted->code, wanted->code_size, keep_if_written);
-		own_code.code = code_from_bytes(job->code);
-		job->work.workload = &own_code;
-		job->work.passes = 1;
-		return SCRIPT_DONE;
-	}
+	if (!wanted->name)
+		return choose_code(job, method, request, reply);
 	job->work.workload = workload_named(wanted->name);
 	job->work.passes = (unsigned long)wanted->size;
 	if (!workload_ready(job->work.workload))
 		return script_decline(reply, SCRIPT_UNAVAILABLE, "this machine cannot run %s()", wanted->name);
 	return SCRIPT_DONE;
+}
+
+/* A bit that is in doubt and not writable, such as a deprecated AnyThread, may be ignored without a fault. */
+static u64 bits_lacking(const struct pmu_register *selector)
+{
+	return selector->reserved |
+	       (selector->doubtful & ~(selector->writable | selector->optional | selector->tolerated));
+}
+
+/* Takes away the counters that the event's spelling rules out, and gives the reason if that leaves none. */
+static void constrain_raw_event(struct pmu *pmu, const struct script_event *spelt, struct pmu_event *event)
+{
+	static char reason[100];
+	u64 refused = script_pmu_has_selectors(pmu->name) && pmu_counters_with(pmu, PMU_GENERAL) ? spelt->code : 0,
+	    unused;
+
+	for_each_in_set(pmu, counter, pmu_counters_with(pmu, PMU_GENERAL))
+		refused &= refused ? bits_lacking(pmu_register_at(pmu, counter->selector)) : 0;
+	for_each_in_set(pmu, counter, spelt->has_slot ? event->counters : 0)
+		if (!(counter->features & PMU_GENERAL) || counter->slot != spelt->slot)
+			event->counters &= ~counter_bit(counter);
+	if (refused && !(event->caveat && text_after(event->caveat, "in_tx")))
+		format(reason, sizeof(reason), "it sets bit %d of the selector, which this PMU does not have",
+		       __builtin_ctzll(refused));
+	else if (spelt->second_register && register_try_read(spelt->second_register, &unused) != NO_FAULT)
+		format(reason, sizeof(reason), "it needs MSR %#x, which this PMU does not have",
+		       spelt->second_register);
+	else if (spelt->has_slot && !event->counters && !event->caveat)
+		format(reason, sizeof(reason), "counter %u, which it asks for, cannot take it", spelt->slot);
+	else
+		return;
+	event->counters = 0;
+	event->caveat = reason;
 }
 
 static enum script_outcome choose_counter(struct script_job *job, const struct script_event *event, unsigned features,
@@ -93,10 +141,12 @@ static enum script_outcome choose_counter(struct script_job *job, const struct s
 	features |= PMU_COUNTS | (setting->rings == RING_ALL ? 0U : PMU_FILTERS);
 	if (pmu_lacks(pmu, features))
 		return script_decline(reply, SCRIPT_UNAVAILABLE, "%s", pmu_lacks(pmu, features));
-	if (event->kind == SCRIPT_EVENT_RAW)
+	if (event->kind == SCRIPT_EVENT_RAW) {
 		setting->event = script_raw_event(event->code);
-	else if (event_from_name(event->portable, &id))
+		constrain_raw_event(pmu, event, &setting->event);
+	} else if (event_from_name(event->portable, &id)) {
 		setting->event = pmu->events[id];
+	}
 
 	counter_set able = setting->event.counters & pmu_counters_with(pmu, features);
 	counter_set best = able & pmu_counters_with(pmu, PMU_FREEZABLE | PMU_WRITABLE);
@@ -129,14 +179,18 @@ static enum script_outcome choose_counter(struct script_job *job, const struct s
 static enum script_outcome prepare(struct script_job *job, enum script_method method,
 				   const struct script_measurement *request, struct script_reply *reply)
 {
-	enum script_outcome outcome = choose_workload(job, &request->workload, reply);
+	enum script_outcome outcome = choose_workload(job, method, request, reply);
 
-	if (outcome != SCRIPT_DONE || method == METHOD_RUN || method == METHOD_TIME)
+	if (outcome != SCRIPT_DONE || method == METHOD_RUN || method == METHOD_TIME || method == METHOD_TIME_COPIES)
 		return outcome;
 	if (method == METHOD_GATED)
 		return choose_gate(job, request, reply);
 	outcome = choose_counter(job, &request->event, method == METHOD_SAMPLE ? PMU_SAMPLES : 0, reply);
-	if (outcome != SCRIPT_DONE || method == METHOD_COUNT)
+	if (outcome == SCRIPT_DONE && request->event.second_register &&
+	    journal_write(request->event.second_register, request->event.second_value) != NO_FAULT)
+		return script_decline(reply, SCRIPT_UNAVAILABLE, "MSR %#x refuses the event's value %#llx",
+				      request->event.second_register, request->event.second_value);
+	if (outcome != SCRIPT_DONE || method != METHOD_SAMPLE)
 		return outcome;
 
 	u64 least = job->t->pmu->least_period, most = pmu_longest_period(job->counter);
@@ -156,12 +210,28 @@ static void warn_of_caveat(struct trial *t, const char *caveat)
 }
 
 /* can_count() has no room for the driver's reason, so a note gives it. */
-static void note_refusal(const struct pmu_event *event)
+static void note_refusal(const struct pmu_event *event, const struct script_measurement *request)
 {
-	static u64 noted;
+	static const char *noted;
 
-	if (event->caveat && event->code != noted)
-		machine_note("no counter can take r%llx: %s", noted = event->code, event->caveat);
+	if (!event->caveat || request->spelling == noted)
+		return;
+	noted = request->spelling;
+	machine_note("no counter can take %.*s: %s", (int)request->spelling_length, request->spelling, event->caveat);
+	log_remarks();
+}
+
+static void report_copies(const struct script_job *job, const struct script_measurement *request)
+{
+	char what[SCRIPT_EVENT_MAX + 1] = "time";
+
+	if (job->counter)
+		format(what, sizeof(what), "%.*s", (int)(request->spelling_length - request->event.name_offset),
+		       request->spelling + request->event.name_offset);
+	if (job->counter || script_priced_are_alive(job->t))
+		script_job_report_copies(job, what, request->point);
+	if (!job->counter)
+		script_forget_priced();
 }
 
 static void tell_of_other_runs(const struct script_job *job, enum script_method method,
@@ -185,9 +255,13 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 				   struct script_reply *reply)
 {
 	static void (*const methods[METHOD_TOTAL])(void *) = {
-		[METHOD_RUN] = run_only,	   [METHOD_GATED] = run_gated,
-		[METHOD_COUNT] = script_job_count, [METHOD_SAMPLE] = script_job_sample,
+		[METHOD_RUN] = run_only,
+		[METHOD_GATED] = run_gated,
+		[METHOD_COUNT] = script_job_count,
+		[METHOD_SAMPLE] = script_job_sample,
 		[METHOD_TIME] = script_job_time,
+		[METHOD_COUNT_COPIES] = script_job_copies,
+		[METHOD_TIME_COPIES] = script_job_copies,
 	};
 	struct script_job job = {.t = t, .period = request->period};
 	struct abort_reason aborted;
@@ -197,7 +271,7 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 	if (method == METHOD_CAN_COUNT) {
 		reply->value = choose_counter(&job, &request->event, 0, reply) == SCRIPT_DONE;
 		if (!reply->value)
-			note_refusal(&job.setting.event);
+			note_refusal(&job.setting.event, request);
 		return SCRIPT_DONE;
 	}
 
@@ -222,18 +296,20 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 	reply->exact = job.exact;
 	if (!finished) {
 		reply->exception = fault_name(aborted.fault);
-		return script_decline(reply, SCRIPT_FAULTED, "%s", abort_fault_text(&aborted));
+		return script_decline(reply, SCRIPT_FAULTED, "%s", code_fault_text(&job, &aborted));
 	}
 	if (job.counter && job.may_have_wrapped)
 		return script_decline(
 			reply, SCRIPT_BROKEN,
 			"%s may have wrapped its %u bits: the run was long, and no timer interrupt came to read it",
 			job.counter->name, job.counter->width);
-	if (job.counter && job.result <= 0 && !script_counter_is_alive(t, job.counter))
+	if (job.counter && job.result <= 0 && !job.advanced && !script_counter_is_alive(t, job.counter))
 		return script_decline(reply, SCRIPT_UNAVAILABLE, "%s stands still", job.counter->name);
 	if (job.counter)
 		tell_of_other_runs(&job, method, request);
-	if (method == METHOD_TIME)
+	if (method == METHOD_TIME || method == METHOD_TIME_COPIES)
 		script_note_priced(job.code);
+	if (takes_copies(method))
+		report_copies(&job, request);
 	return SCRIPT_DONE;
 }

@@ -7,6 +7,8 @@
 #include "lib/allowances.h"
 #include "lib/suite.h"
 
+#define PARTS_OF_A_COPY 1000
+
 static bool is_breakdown(const struct experiment *experiment, const struct metric *metric)
 {
 	return suite_lists(suite_group_of(experiment->name)->loose, experiment->name, metric->name);
@@ -128,24 +130,72 @@ static enum effect effect_of_figure(const struct subject *subject, const struct 
 											   : EFFECT_NEUTRAL;
 }
 
+/*
+ * Whole numbers are too coarse for one copy of a snippet, so this gives its summary in parts of a unit. The range of an
+ * exact count is that of its boots, since its other runs were disturbed.
+ */
+static struct metric in_parts(const struct metric *metric, double parts)
+{
+	const struct per_copy *per_copy = &metric->per_copy;
+	struct metric result = *metric;
+	struct summary *summary = &result.summary;
+
+	if (!per_copy->runs.count)
+		return result;
+
+	g_autofree s64 *runs = g_new(s64, per_copy->runs.count);
+	s64 least = llround(per_copy->least * parts), most = llround(per_copy->most * parts);
+
+	for (size_t i = 0; i < per_copy->runs.count; i++)
+		runs[i] = llround(per_copy->runs.items[i] * parts);
+	*summary = stats_summarise(runs, per_copy->runs.count);
+	summary->median = llround(per_copy->value * parts);
+	summary->median_low = metric->exact ? least : MIN(summary->median_low, least);
+	summary->median_high = metric->exact ? most : MAX(summary->median_high, most);
+	summary->min = least;
+	summary->max = most;
+	return result;
+}
+
+static bool are_fractions(const struct metric *old, const struct metric *new)
+{
+	return old && new && old->per_copy.runs.count &&new->per_copy.runs.count;
+}
+
+static enum effect effect_of(const struct subject *subject, const struct metric *old, const struct metric *new)
+{
+	double parts = are_fractions(old, new) ? PARTS_OF_A_COPY : 1;
+	struct metric before = in_parts(old, parts), after = in_parts(new, parts);
+
+	return effect_of_figure(subject, &before, &after);
+}
+
 static const char *figure_text(struct arena *arena, const struct metric *metric)
 {
 	if (!metric)
 		return ABSENT;
-	return arena_print(arena, "%lld [%lld, %lld]", metric->summary.median, metric->summary.median_low,
-			   metric->summary.median_high);
+
+	struct summary summary = in_parts(metric, PARTS_OF_A_COPY).summary;
+
+	if (metric->per_copy.runs.count)
+		return arena_print(arena, "%.10g [%.10g, %.10g]", (double)summary.median / PARTS_OF_A_COPY,
+				   (double)summary.median_low / PARTS_OF_A_COPY,
+				   (double)summary.median_high / PARTS_OF_A_COPY);
+	return arena_print(arena, "%lld [%lld, %lld]", summary.median, summary.median_low, summary.median_high);
 }
 
 static const char *figure_detail(struct arena *arena, const struct metric *old, const struct metric *new)
 {
-	double before = (double)old->summary.median, rise = (double)new->summary.median - before;
+	double before = are_fractions(old, new) ? old->per_copy.value : (double)old->summary.median;
+	double rise = (are_fractions(old, new) ? new->per_copy.value : (double)new->summary.median) - before;
+	int places = are_fractions(old, new) ? 3 : 0;
 	const char *method = old->first_method != new->first_method ? "; the method differs" : "";
 
 	if (strcmp(old->name, new->name) != 0)
 		method = arena_print(arena, "; now named %s", new->name);
-	if (!old->summary.median)
-		return arena_print(arena, "%+.0f %s%s", rise, new->unit, method);
-	return arena_print(arena, "%+.0f %s, %+.1f%%%s", rise, new->unit, 100 * rise / fabs(before), method);
+	if (before == 0)
+		return arena_print(arena, "%+.*f %s%s", places, rise, new->unit, method);
+	return arena_print(arena, "%+.*f %s, %+.1f%%%s", places, rise, new->unit, 100 * rise / fabs(before), method);
 }
 
 void compare_metric(const struct subject *subject, const struct metric *old, const struct metric *new)
@@ -157,7 +207,7 @@ void compare_metric(const struct subject *subject, const struct metric *old, con
 	comparison_add(subject->comparison,
 		       (struct change){
 			       .kind = metric_is_cost(either) ? CHANGE_COST : CHANGE_FIGURE,
-			       .effect = old && new ? effect_of_figure(subject, old, new) : EFFECT_NEUTRAL,
+			       .effect = old && new ? effect_of(subject, old, new) : EFFECT_NEUTRAL,
 			       .subject = arena_print(arena, "%s %s", subject->label, either->name),
 			       .before = figure_text(arena, old),
 			       .after = figure_text(arena, new),

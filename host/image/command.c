@@ -19,6 +19,7 @@
 struct request {
 	const char *kind, *path;
 	GPtrArray *words, *appended, *skips;
+	struct script_shortcuts shortcuts;
 	struct lava_job lava;
 	bool force;
 };
@@ -116,7 +117,7 @@ static int write_image(const struct request *request, const struct medium *mediu
 
 	if (!build_is_current(arch->image) || !catalog_load(&catalog, arch->image))
 		status = EXIT_ERROR;
-	else if (selection_make(&selection, request->words, NULL, &any_pc, &catalog) &&
+	else if (selection_make(&selection, request->words, &request->shortcuts, &any_pc, &catalog) &&
 		 selection_skip(&selection, request->skips, &catalog) &&
 		 gather_options(&payload, request, &selection, &catalog))
 		status = make_and_write(request, medium, &payload);
@@ -128,10 +129,17 @@ static int write_image(const struct request *request, const struct medium *mediu
 static int image(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) words = strings_new(), appended = strings_new(), skips = strings_new();
-	struct request request = {.words = words, .appended = appended, .skips = skips};
+	g_autoptr(GPtrArray) parameters = strings_new();
+	struct request request = {
+		.words = words, .appended = appended, .skips = skips, .shortcuts.parameters = parameters};
 	const struct argument table[] = {
-		{"-o", .text = &request.path, .once = true}, {"--append", .each = appended}, {"--skip", .each = skips},
-		{"--force", .flag = &request.force},	     LAVA_ARGUMENTS(&request.lava),  {0},
+		{"-o", .text = &request.path, .once = true},
+		{"--append", .each = appended},
+		{"--skip", .each = skips},
+		{"--force", .flag = &request.force},
+		LAVA_ARGUMENTS(&request.lava),
+		SHORTCUT_ARGUMENTS(&request.shortcuts),
+		{0},
 	};
 
 	if (!parse_arguments(argc, argv, table, words, NULL))
@@ -154,5 +162,6 @@ COMMAND("image", "iso|efi|pxe|disk|kexec|lava -o PATH [OPTION]... [GLOB | FILE.p
 	"                   kexec: a folder whose kexec.sh replaces a running Linux with barepmu\n"
 	"                   pxe: a folder for a TFTP server; lava: a job definition\n"
 	"  --force          also replace files that barepmu did not write\n"
-	"  --append TEXT    kernel options; without an end= the machine reboots after the log\n" SKIP_HELP LAVA_HELP,
+	"  --append TEXT    kernel options; without an end= the machine reboots after the log\n" SKIP_HELP LAVA_HELP
+		SHORTCUT_HELP,
 	image);

@@ -199,6 +199,32 @@ static bool take_metric(struct assembly *assembly, struct experiment *experiment
 	return true;
 }
 
+static bool take_runs(struct assembly *assembly, struct experiment *experiment, const struct fields *fields)
+{
+	struct metric *metric =
+		experiment->metrics.count ? &experiment->metrics.items[experiment->metrics.count - 1] : NULL;
+	s64 total;
+
+	/* Their own metric may be what was lost. */
+	if (!metric || !metric->copies || assembly->open_damaged)
+		return true;
+
+	struct per_copy *per_copy = &metric->per_copy;
+
+	if (!per_copy->runs.count) {
+		if (!read_integer(fields_key(fields, "total"), 0, &total))
+			return false;
+		per_copy->value = per_copy->least = per_copy->most = (double)total / metric->copies;
+		per_copy->point = fields_key(fields, "point");
+	}
+	for (const char *list = fields_value(fields, 2); *list;) {
+		if (!(list = read_integer(list, ',', &total)))
+			return false;
+		*list_add(&assembly->run->arena, &per_copy->runs) = (double)total / metric->copies;
+	}
+	return true;
+}
+
 static bool take_result(struct assembly *assembly, struct experiment *experiment, const struct fields *fields)
 {
 	enum status status;
@@ -217,8 +243,9 @@ static const struct {
 	const char *kind;
 	bool (*take)(struct assembly *assembly, struct experiment *experiment, const struct fields *fields);
 } experiment_records[] = {
-	{"begin", take_begin},	 {"check", take_check},	  {"early", take_early},	 {"fact", take_fact},
-	{"metric", take_metric}, {"result", take_result}, {"statement", take_statement}, {"evidence", take_evidence},
+	{"begin", take_begin},	       {"check", take_check},	    {"early", take_early},
+	{"fact", take_fact},	       {"metric", take_metric},	    {"result", take_result},
+	{"statement", take_statement}, {"evidence", take_evidence}, {"runs", take_runs},
 };
 
 static bool take_start(struct run *run, const struct fields *fields)

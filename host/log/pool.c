@@ -1,5 +1,6 @@
 #include "host/log/pool.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "host/log/cases.h"
@@ -79,6 +80,30 @@ void run_merge_experiments(struct run *run, const struct run *from)
 	}
 }
 
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void pool_per_copy(struct arena *arena, struct metric *pooled)
+{
+	struct per_copy *per_copy = &pooled->per_copy;
+	double values[SERIES_MAX] = {per_copy->value};
+	size_t count = 1;
+
+	for_each_item(repeat, pooled->repeats) {
+		if (!per_copy->runs.count || !(*repeat)->per_copy.runs.count)
+			continue;
+		values[count++] = (*repeat)->per_copy.value;
+		for_each_item(each, (*repeat)->per_copy.runs)
+			*list_add(arena, &per_copy->runs) = *each;
+	}
+	qsort(values, count, sizeof(*values), by_value);
+	per_copy->least = values[0];
+	per_copy->value = values[(count - 1) / 2];
+	per_copy->most = values[count - 1];
+}
+
 /* A statistic holds for the pool only if it does for each boot. */
 static void pool_metric(struct arena *arena, struct metric *pooled)
 {
@@ -88,6 +113,7 @@ static void pool_metric(struct arena *arena, struct metric *pooled)
 	struct summary *summary = &pooled->summary;
 	struct bin bins[HISTOGRAM_BINS] = {0};
 
+	pool_per_copy(arena, pooled);
 	for (size_t i = 0; i < count; i++) {
 		const struct metric *metric = i ? first.repeats.items[i - 1] : &first;
 

@@ -40,6 +40,14 @@ struct span {
 	s64 low, high;
 };
 
+/* What one copy of unrolled code counts or costs. */
+struct per_copy {
+	double value;
+	double least, most; /* the value's range over pooled boots */
+	const char *point;  /* its parameters, as in "n=4,m=2", with which the metric's name ends */
+	LIST(double) runs;  /* in the order that they were made; none for any other metric */
+};
+
 struct metric {
 	const char *name, *unit, *published;
 	struct summary summary;
@@ -48,6 +56,7 @@ struct metric {
 	bool first_method;     /* timed before costs named their copies: see metric_assess() */
 	unsigned copies;       /* each sample is a mean of so many, or 0 if the log does not say */
 	struct span span;
+	struct per_copy per_copy;
 	LIST(struct bin) bins;
 	LIST(const struct metric *) repeats; /* its likes in the runs that run_merge_experiments() added */
 };

@@ -158,11 +158,16 @@ static double ticks_per_second(const struct run *run)
 	return (double)MAX(rate, 0);
 }
 
+static double figure_of(const struct metric *metric)
+{
+	return metric->per_copy.runs.count ? metric->per_copy.value : (double)metric->summary.median;
+}
+
 bool metric_nanoseconds(const struct run *run, const struct metric *metric, double *nanoseconds)
 {
 	double rate = metric_is_time(metric) ? ticks_per_second(run) : 0;
 
-	*nanoseconds = rate > 0 ? (double)metric->summary.median * 1e9 / rate : 0;
+	*nanoseconds = rate > 0 ? figure_of(metric) * 1e9 / rate : 0;
 	return rate > 0;
 }
 
@@ -191,7 +196,7 @@ bool metric_cycles(const struct run *run, const struct experiment *experiment, c
 {
 	double ratio = metric_is_time(metric) ? cycles_per_tick(run, experiment) : 0;
 
-	*cycles = (double)metric->summary.median * ratio;
+	*cycles = figure_of(metric) * ratio;
 	return ratio > 0;
 }
 

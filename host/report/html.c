@@ -8,6 +8,7 @@
 #include "host/report/evidence.h"
 #include "host/report/figures.h"
 #include "host/report/manual.h"
+#include "host/report/snippets.h"
 #include "host/report/trust.h"
 #include "host/run/private.h"
 
@@ -285,6 +286,7 @@ static bool key_differs(const struct page *page, const struct pair *pair)
 
 static void put_machines(const struct page *page)
 {
+	bool folded = report_is_of_scripts(page->reports);
 	size_t differing = 0;
 
 	fputs("<h2 id=\"identity\">Identity and settings</h2>\n", page->out);
@@ -300,11 +302,12 @@ static void put_machines(const struct page *page)
 	}
 	if (differing)
 		html_close_table(page->out);
+	fputs(folded ? "<details><summary>All keys</summary>" : "", page->out);
 	fputs(page->count > 1 ? "<p><b>What they share</b></p><dl>" : "<dl>", page->out);
 	for_each_item(pair, page->rows->machine)
 		if (!key_differs(page, pair))
 			html_put_term(page->out, pair->key, pair->value);
-	fputs("</dl>\n", page->out);
+	fputs(folded ? "</dl></details>\n" : "</dl>\n", page->out);
 }
 
 void html_put_tables(const struct page *page)
@@ -357,8 +360,10 @@ static void write_html(FILE *out, const struct report *report)
 		put_card(&page, i);
 	put_first_finding(out, causes);
 	html_put_histograms(&page);
+	html_put_snippets(out, report);
 	put_findings(out, report, causes);
-	put_trust(out, report);
+	if (!report_is_of_scripts(report))
+		put_trust(out, report);
 	put_answers(out, report);
 	html_put_tables(&page);
 	html_close(out);

@@ -37,5 +37,6 @@ const char *html_run_name(const struct page *page, size_t column);
 /* The experiment of a run that belongs in a row, or NULL. */
 const struct experiment *html_cell(const struct page *page, size_t column, const struct experiment *row);
 
+void html_put_snippets(FILE *out, const struct report *report);
 void html_put_histograms(const struct page *page);
 void html_put_figures(const struct page *page);

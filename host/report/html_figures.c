@@ -3,6 +3,7 @@
 
 #include "host/report/figures.h"
 #include "host/report/html.h"
+#include "host/report/snippets.h"
 #include "lib/text.h"
 
 static const struct metric *metric_in(const struct page *page, size_t column, const struct experiment *row,
@@ -58,8 +59,8 @@ static void put_ratio(const struct page *page, size_t column, const struct metri
 		return;
 	if (!metric_nanoseconds(page->reports[column].run, metric, &ours) ||
 	    !metric_nanoseconds(page->reports[0].run, first, &theirs)) {
-		ours = (double)metric->summary.median;
-		theirs = (double)first->summary.median;
+		ours = metric_is_per_copy(metric) ? metric->per_copy.value : (double)metric->summary.median;
+		theirs = metric_is_per_copy(first) ? first->per_copy.value : (double)first->summary.median;
 	}
 	markup(page->out, " <span class=\"ratio\">&times;%.2f</span>", ours / theirs);
 }
@@ -72,7 +73,11 @@ static void put_median(const struct page *page, size_t column, const struct expe
 	const char *published = metric_published_text(page->arena, run, experiment, metric);
 	double cycles, nanoseconds;
 
-	markup(page->out, "<b>%lld</b> %s", metric->summary.median, metric->unit);
+	if (metric_is_per_copy(metric))
+		markup(page->out, "<b>%s</b> %s", per_copy_text(page->arena, metric, metric->per_copy.value),
+		       metric->unit);
+	else
+		markup(page->out, "<b>%lld</b> %s", metric->summary.median, metric->unit);
 	if (metric_cycles(run, experiment, metric, &cycles))
 		markup(page->out, " <small>%.0f cycles</small>", cycles);
 	if (metric_nanoseconds(run, metric, &nanoseconds))
@@ -220,7 +225,12 @@ void html_put_figures(const struct page *page)
 	size_t groups = 0;
 
 	for_each_item(row, page->rows->experiments) {
-		if (!row->metrics.count)
+		size_t shown = 0;
+
+		/* One run's snippets have a table of their own. */
+		for_each_item(metric, row->metrics)
+			shown += page->count > 1 || !metric_is_per_copy(metric);
+		if (!shown)
 			continue;
 		if (!groups++)
 			open_figures(page);

@@ -1,10 +1,12 @@
 /* Jansson writes each check and metric, one to a line, so that a large run is never held twice in memory. */
 #include <jansson.h>
+#include <math.h>
 
 #include "host/report/causes.h"
 #include "host/report/evidence.h"
 #include "host/report/figures.h"
 #include "host/report/report.h"
+#include "host/report/snippets.h"
 #include "host/report/trust.h"
 #include "host/run/private.h"
 #include "lib/text.h"
@@ -101,11 +103,12 @@ static json_t *metric_json(const struct metric *metric)
 	for_each_item(bin, metric->bins)
 		json_array_append_new(bins, json_pack("[II]", bin->lowest, (json_int_t)bin->count));
 	return json_pack(
-		"{ss ss sI so sI so sI s[II] so so* ss*}", "name", metric->name, "unit", metric->unit, "samples",
+		"{ss ss sI so sI so sI s[II] so so* ss* so*}", "name", metric->name, "unit", metric->unit, "samples",
 		(json_int_t)summary->count, "min", metric->has_min ? json_integer(summary->min) : json_null(), "median",
 		summary->median, "p99", metric->has_p99 ? json_integer(summary->p99) : json_null(), "max", summary->max,
 		"ci", summary->median_low, summary->median_high, "bins", bins, "copies",
-		metric->copies ? json_integer(metric->copies) : NULL, "published", unless_empty(metric->published));
+		metric->copies ? json_integer(metric->copies) : NULL, "published", unless_empty(metric->published),
+		"per_copy", metric_is_per_copy(metric) ? json_real(metric->per_copy.value) : NULL);
 }
 
 static void add_text(json_t *object, const char *key, const char *text)
@@ -128,6 +131,25 @@ static json_t *described_check(const struct report *report, const struct experim
 	return object;
 }
 
+static void add_snippet(const struct report *report, const struct metric *metric, json_t *object)
+{
+	struct pairs parameters = metric_parameters(report->arena, metric);
+	struct range range = metric_range_of_runs(metric);
+	json_t *point = parameters.count ? json_object() : NULL, *runs = report->all ? json_array() : NULL;
+	double number;
+
+	for_each_item(parameter, parameters)
+		json_object_set_new(point, parameter->key,
+				    !parameter_number(parameter->value, &number) ? json_string(parameter->value)
+				    : number == floor(number)			 ? json_integer((json_int_t)number)
+										 : json_real(number));
+	for (size_t i = 0; runs && i < metric->per_copy.runs.count; i++)
+		json_array_append_new(runs, json_real(metric->per_copy.runs.items[i]));
+	json_object_update_new(object, json_pack("{sf sf ss so* so*}", "per_copy_min", range.least, "per_copy_max",
+						 range.most, "event", metric_subject(report->arena, metric),
+						 "parameters", point, "runs", runs));
+}
+
 static json_t *described_metric(const struct report *report, const struct experiment *experiment,
 				const struct metric *metric)
 {
@@ -135,6 +157,8 @@ static json_t *described_metric(const struct report *report, const struct experi
 	json_t *object = metric_json(metric);
 	double figure;
 
+	if (metric_is_per_copy(metric))
+		add_snippet(report, metric, object);
 	add_text(object, "title", words.title);
 	add_text(object, "description", words.description);
 	add_text(object, "published_unit", !*metric->published ? "" : metric_is_time(metric) ? "cycles" : metric->unit);

@@ -74,12 +74,18 @@ static char *appended_options(const struct run *run)
 
 static void put_shortcut(GString *out, const struct report *report, const char *experiment)
 {
+	g_autoptr(GPtrArray) parameters = strings_split(exact_text(report, "host.param"), "\\");
+
 	if (!strcmp(experiment, "script.count"))
 		put_option(out, "--count", exact_text(report, "host.count"));
 	else
 		put_word(out, "--time");
 	if (*run_machine(report->run, "host.user"))
 		put_word(out, "--user");
+	put_option(out, "--init", exact_text(report, "host.init"));
+	put_option(out, "--unroll", run_machine(report->run, "host.unroll"));
+	for_each_string(parameter, parameters)
+		put_option(out, "--param", parameter);
 	put_word(out, "--asm");
 	put_word(out, exact_text(report, "host.asm"));
 }

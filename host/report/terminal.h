@@ -46,5 +46,6 @@ struct allowance {
 /* The parts of the text report that have files of their own. */
 void put_causes(const struct terminal *terminal, struct causes causes, enum concern first, enum concern last,
 		const struct allowance *allowance);
+void put_per_copy_table(const struct terminal *terminal, const struct experiment *experiment);
 void put_everything(const struct terminal *terminal);
 void put_changes(const struct terminal *terminal, unsigned most);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/report/figures.h"
+#include "host/report/snippets.h"
 #include "host/report/terminal.h"
 #include "host/report/trust.h"
 #include "lib/text.h"
@@ -257,7 +258,8 @@ static void put_report(const struct terminal *terminal, struct causes causes, co
 	put_causes(terminal, causes, CONCERN_WARNING, CONCERN_KNOWN, allowance);
 	if (report->comparison)
 		put_changes(terminal, allowance->remarks);
-	put_trust(terminal);
+	if (report->all || !report_is_of_scripts(report))
+		put_trust(terminal);
 }
 
 /* Prints the report if it fits, or if `cut` as much of it as does. */

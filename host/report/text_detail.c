@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "host/report/figures.h"
+#include "host/report/snippets.h"
 #include "host/report/terminal.h"
 
 #define STATUS_WIDTH 6
@@ -45,10 +46,17 @@ static void put_experiment(const struct terminal *terminal, const struct experim
 	for_each_item(fact, experiment->facts)
 		put_field(terminal, 2, STATUS_WIDTH - 1, "fact",
 			  arena_print(terminal->arena, "%s: %s", fact->key, fact->value));
-	if (experiment->metrics.count)
-		put_metric_header(terminal, "  Medians");
-	for_each_item(metric, experiment->metrics)
+	put_per_copy_table(terminal, experiment);
+
+	size_t others = 0;
+
+	for_each_item(metric, experiment->metrics) {
+		if (metric_is_per_copy(metric))
+			continue;
+		if (!others++)
+			put_metric_header(terminal, "  Medians");
 		put_described(terminal, experiment, metric);
+	}
 }
 
 void put_everything(const struct terminal *terminal)

@@ -8,6 +8,7 @@
 #include "host/report/present.h"
 #include "host/run/describe.h"
 #include "host/run/series.h"
+#include "host/script/event_list.h"
 #include "host/support/build_tree.h"
 #include "host/support/cleanup.h"
 #include "host/support/files.h"
@@ -61,10 +62,7 @@ static bool parse(struct request *request, int argc, char **argv, GPtrArray *wor
 		SAVE_ARGUMENTS(&request->save),
 		{"--repeat", .number = &request->repeat, .least = 1, .most = SERIES_MAX},
 		{"--bisect", .flag = &request->bisect},
-		{"--count", .text = &request->shortcuts.count, .once = true},
-		{"--time", .flag = &request->shortcuts.time},
-		{"--asm", .text = &request->shortcuts.code, .once = true},
-		{"--user", .flag = &request->shortcuts.user},
+		SHORTCUT_ARGUMENTS(&request->shortcuts),
 		{0},
 	};
 
@@ -100,6 +98,8 @@ static bool open_log(struct request *request)
 	strings_add_all(inputs, request->selection.script_paths);
 	if (request->config.cpuid_path)
 		strings_add(inputs, request->config.cpuid_path);
+	if (request->shortcuts.count && event_list_file(request->shortcuts.count))
+		strings_add(inputs, event_list_file(request->shortcuts.count));
 	report_add_inputs(&request->report, inputs);
 	request->saver = log_saver_open(&request->save, inputs);
 	return request->saver;
@@ -221,9 +221,10 @@ static int bisect_mistake(int status)
 
 static int run_command(int argc, char **argv)
 {
-	g_autoptr(GPtrArray) skips = strings_new();
+	g_autoptr(GPtrArray) skips = strings_new(), parameters = strings_new();
 	struct request request = {.config = {.timeout = 3600, .silence = 300}, .skips = skips, .repeat = 1};
 
+	request.shortcuts.parameters = parameters;
 	vm_config_init(&request.config);
 	/* Parsing ends at the first mistake. */
 	request.bisect = has_option("--bisect", argc, argv);
@@ -265,8 +266,4 @@ COMMAND(.name = "run", .arguments = "[OPTION]... [GLOB | FILE.pmu]... [-- QEMU-A
 		"  --timeout S      stop a boot after S seconds (default 3600)\n"
 		"  --silence S      give up an experiment after S silent seconds (default 300)\n" SAVE_HELP REPORT_HELP
 		"  --repeat N       boot N times, and pool the results\n"
-		"  --bisect         for 'git bisect run': exit with 125 if the run could not tell\n"
-		"  --asm CODE       assembly for --count or --time to measure\n"
-		"  --count EVENTS   count these events, separated by commas, over the code\n"
-		"  --time           time the code\n"
-		"  --user           run the code in ring 3\n");
+		"  --bisect         for 'git bisect run': exit with 125 if the run could not tell\n" SHORTCUT_HELP);

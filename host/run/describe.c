@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/run/private.h"
+#include "host/script/event_list.h"
 #include "host/target/kvm.h"
 #include "lib/format.h"
 #include "lib/text.h"
@@ -101,13 +102,29 @@ void describe_model(const struct vm_config *config, GPtrArray *options)
 	add_exact(options, "set", list);
 }
 
+/* .include and .incbin name the user's files. */
+static void describe_code(GPtrArray *options, const char *key, const char *code)
+{
+	if (code)
+		add_exact(options, key, strcasestr(code, ".inc") ? WITHHELD : code);
+}
+
 void describe_shortcuts(const struct script_shortcuts *shortcuts, GPtrArray *options)
 {
 	if (!shortcuts->code)
 		return;
-	/* .include and .incbin name the user's files. */
-	add_exact(options, "asm", strcasestr(shortcuts->code, ".inc") ? WITHHELD : shortcuts->code);
-	add_exact(options, "count", shortcuts->count ? shortcuts->count : "");
+
+	const char *events = shortcuts->count ? shortcuts->count : "", *file = event_list_file(events);
+	g_autofree char *count = file ? g_strconcat("@", public_name(file), NULL) : g_strdup(events);
+	/* No value has a backslash. */
+	g_autofree char *parameters = strings_join(shortcuts->parameters, "\\");
+
+	describe_code(options, "asm", shortcuts->code);
+	describe_code(options, "init", shortcuts->init);
+	add_exact(options, "count", count);
 	add_exact(options, "time", shortcuts->time ? "1" : "");
 	add_exact(options, "user", shortcuts->user ? "1" : "");
+	add_exact(options, "param", parameters);
+	if (shortcuts->unroll)
+		strings_addf(options, "host.unroll=%llu", shortcuts->unroll);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "host/target/target.h"
+#include "lib/script/program.h"
 
 /* Where the scripts will run. What is not known, as for boot media, is NULL. */
 struct script_target {
@@ -22,11 +23,35 @@ static inline struct script_target script_target_of(const struct target *target)
 }
 
 struct script_shortcuts {
-	const char *count; /* --count EVENT,... */
-	bool time;	   /* --time */
-	const char *code;  /* --asm CODE */
-	bool user;	   /* --user: in ring 3 */
+	const char *count;     /* --count EVENT,... */
+	const char *code;      /* --asm CODE */
+	const char *init;      /* --init CODE */
+	GPtrArray *parameters; /* --param NAME=V,V,...; never NULL */
+	u64 unroll;	       /* --unroll N, or 0 */
+	bool time;	       /* --time */
+	bool user;	       /* --user: in ring 3 */
 };
+
+/* Rows for a table of struct argument. */
+/* clang-format off */
+#define SHORTCUT_ARGUMENTS(shortcuts) \
+	{"--asm", .text = &(shortcuts)->code, .once = true}, \
+	{"--count", .text = &(shortcuts)->count, .once = true}, \
+	{"--time", .flag = &(shortcuts)->time}, \
+	{"--user", .flag = &(shortcuts)->user}, \
+	{"--init", .text = &(shortcuts)->init, .once = true}, \
+	{"--unroll", .number = &(shortcuts)->unroll, .least = 1, .most = SCRIPT_MAX_CODE_BYTES}, \
+	{"--param", .each = (shortcuts)->parameters}
+
+#define SHORTCUT_HELP \
+	"  --asm CODE       assembly for --count or --time to measure\n" \
+	"  --count EVENTS   count these events over the code: a list between commas, or @FILE with one a line\n" \
+	"  --time           time the code\n" \
+	"  --user           run the code in ring 3\n" \
+	"  --init CODE      run this before each measured run; its registers reach the code\n" \
+	"  --unroll N       measure 2N copies against N (default: up to 1000, by the code's size and time)\n" \
+	"  --param N=V,...  measure the code with {N} replaced by each value; several make a grid\n"
+/* clang-format on */
 
 struct script_bundle {
 	char *module; /* a multiboot module, an initrd, or a .pmu file beside the EFI image; NULL while empty */

@@ -92,9 +92,27 @@ static void name_variant(const struct script_program *program, const struct scri
 	}
 }
 
+static void assemble_all(const struct script_program *program)
+{
+	g_autofree char *copy = g_malloc(SCRIPT_MAX_BYTES + 2);
+
+	for (unsigned arch = 0; architectures[arch].name; arch++) {
+		g_autoptr(GPtrArray) texts = strings_new();
+
+		for (u32 index = 0; index < program->text_count; index++) {
+			if (program->texts[index].need == NEED_CODE && program->texts[index].arches & BIT(arch)) {
+				script_copy_text(program, index, copy, SCRIPT_MAX_BYTES + 2);
+				strings_add(texts, copy);
+			}
+		}
+		script_assemble_together(texts, &architectures[arch]);
+	}
+}
+
 bool write_links(GString *module, const struct script_program *program, const struct processor *processor,
 		 struct script_mistake *mistake)
 {
+	assemble_all(program);
 	for (u32 index = 0; index < program->text_count; index++) {
 		const struct script_text *text = &program->texts[index];
 

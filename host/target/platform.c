@@ -4,9 +4,11 @@
 
 /* One instruction is one nanosecond, and no time passes otherwise: counts and times repeat exactly. */
 #define EXACT_TIME " -accel tcg -icount shift=0,sleep=off"
-#define SIMULATED_PC "-M pc -cpu qemu64,+svm,+npt,+vgif,+ssse3,+sse4.1,+sse4.2,+popcnt -rtc clock=vm" EXACT_TIME
 /* VOF starts in a tenth of a second, SLOF in six. TCG has no Spectre mitigations, and warns unless told so. */
 #define PSERIES "-M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off"
+/* Without XSAVEOPT, QEMU 7.2 takes CR4.OSXSAVE for a reserved bit. */
+#define VECTORS "+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2,+fma,+f16c"
+#define SIMULATED_PC "-M pc -cpu qemu64,+svm,+npt,+vgif," VECTORS " -rtc clock=vm" EXACT_TIME
 /* Linux uses the x2APIC under KVM. An access to the xAPIC costs more there, since KVM must decode the instruction. */
 #define AS_LINUX_ON_KVM "lapic=x2apic"
 

@@ -13,7 +13,7 @@
 /* Every processor since POWER6 has this time base. */
 #define USUAL_TIMEBASE_HZ 512000000
 #define PAGE_SIZE 4096
-#define POOL_PAGES 768
+#define POOL_PAGES 3328
 
 OPTION("console", "N", "The OPAL terminal, or the unit address of a partition's virtual terminal");
 

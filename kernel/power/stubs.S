@@ -19,6 +19,7 @@ global window_start
 	mtspr SPR_SPRG3, %r5
 	isync
 	blrl
+global window_return
 	ld %r5, LOCAL(%r1)
 global window_stop
 	mtspr SPR_SPRG3, %r5

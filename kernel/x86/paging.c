@@ -10,6 +10,8 @@
 #define PTE_P 0x01UL
 #define PTE_RW 0x02UL
 #define PDE_PS 0x80UL
+/* One of the bits that the processor ignores. */
+#define PTE_NO_STACK 0x200UL
 #define PTE_US_RW_P 0x07UL
 
 extern char image_start[], image_data[], boot_stack[];
@@ -65,6 +67,14 @@ void paging_start(void)
 	paging_guard_stack(boot_stack);
 }
 
+void paging_forbid_stores(void *start, size_t size)
+{
+	withdraw((uintptr_t)start, (uintptr_t)start + size, PTE_RW);
+	for (uintptr_t page = (uintptr_t)start; enabled && page < (uintptr_t)start + size; page += PAGE)
+		if (entry_of(page))
+			*entry_of(page) |= PTE_NO_STACK;
+}
+
 /* The workload that misses caches reads all over memory, so the guard is read-only and not absent. */
 void paging_guard_stack(void *stack)
 {
@@ -74,5 +84,5 @@ void paging_guard_stack(void *stack)
 bool paging_is_stack_guard(uintptr_t address)
 {
 	return enabled && address >= (uintptr_t)image_data && address == (u32)address && entry_of(address) &&
-	       !(*entry_of(address) & PTE_RW);
+	       !(*entry_of(address) & (PTE_RW | PTE_NO_STACK));
 }

@@ -10,6 +10,8 @@ bool paging_enable(void);
 
 /* On the boot CPU, once the loader's data has been read: unmaps the lowest memory, and makes the code read-only. */
 void paging_start(void);
+/* Makes these whole pages read-only. */
+void paging_forbid_stores(void *start, size_t size);
 /* Makes the lowest STACK_GUARD_SIZE bytes of a page-aligned stack read-only. */
 void paging_guard_stack(void *stack);
 bool paging_is_stack_guard(uintptr_t address);

@@ -5,7 +5,8 @@
 
 struct function {
 	const char *name, *usage;
-	/* A letter for each argument: number, event or workload. A 0 is pushed for what an access does not take. */
+	/* A letter for each argument: number, event, text or workload. A 0 is pushed for what an access does not take.
+	 */
 	const char *arguments;
 	enum value_type result;
 	enum operation operation;
@@ -40,6 +41,9 @@ static const struct function functions[] = {
 	{"count", "EVENT, WORKLOAD", "ew", TYPE_NUMBER, OP_MEASURE, METHOD_COUNT, NULL},
 	{"sample", "EVENT, PERIOD, WORKLOAD", "enw", TYPE_NUMBER, OP_MEASURE, METHOD_SAMPLE, NULL},
 	{"time", "WORKLOAD", "w", TYPE_NUMBER, OP_MEASURE, METHOD_TIME, NULL},
+	{"count_copies", "EVENT, POINT, COPIES, INIT, CODE", "etnww", TYPE_NOTHING, OP_MEASURE, METHOD_COUNT_COPIES,
+	 NULL},
+	{"time_copies", "POINT, COPIES, INIT, CODE", "tnww", TYPE_NOTHING, OP_MEASURE, METHOD_TIME_COPIES, NULL},
 	{"can_count", "EVENT", "e", TYPE_NUMBER, OP_MEASURE, METHOD_CAN_COUNT, NULL},
 	{.name = "cpuid", .result = TYPE_NUMBER, .parse = parse_cpuid},
 	{.name = "faults", .result = TYPE_NUMBER, .operation = OP_TRY, .parse = parse_faults},
@@ -111,7 +115,7 @@ static void parse_arguments(struct compiler *c, const struct token *name, const 
 		if (*letter == 'e')
 			check_events(c, parse_typed(c, TYPE_TEXT));
 		else
-			parse_typed(c, *letter == 'w' ? TYPE_WORKLOAD : TYPE_NUMBER);
+			parse_typed(c, *letter == 'w' ? TYPE_WORKLOAD : *letter == 't' ? TYPE_TEXT : TYPE_NUMBER);
 	}
 	if (token_is(c, &c->token, ",") || (!*function->usage && c->token.kind == TOKEN_NUMBER))
 		refuse_arguments(c, name, function->usage);
@@ -249,6 +253,8 @@ struct value parse_call(struct compiler *c, const struct token *name)
 	/* The return from a fault would unblock NMIs in the middle of the handler. */
 	if (function.operation == OP_MEASURE || function.operation == OP_TRY || function.operation == OP_MIGRATE)
 		refuse_in_handler(c, name);
+	if (function.operation == OP_MEASURE)
+		c->reports |= function.operand == METHOD_COUNT_COPIES || function.operand == METHOD_TIME_COPIES;
 	if (function.operation == OP_PMIS && c->experiment)
 		c->experiment->watches_interrupts = true;
 	/* A call takes more of the stack than a bracket, so it counts as two levels. */

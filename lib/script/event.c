@@ -68,7 +68,7 @@ static const struct term *find_term(const char *text)
 	return NULL;
 }
 
-static bool has_selectors(const char *pmu)
+bool script_pmu_has_selectors(const char *pmu)
 {
 	return text_equal(pmu, "intel-arch") || text_equal(pmu, "amd") || text_equal(pmu, "zhaoxin") ||
 	       text_after(pmu, "p6");
@@ -128,7 +128,7 @@ static bool place_event_number(const struct parser *parser, u64 number)
 {
 	const char *pmu = parser->pmu;
 
-	if (pmu && has_selectors(pmu)) {
+	if (pmu && script_pmu_has_selectors(pmu)) {
 		if (number > (text_equal(pmu, "amd") ? 0xfffU : 0xffU))
 			return refuse(parser, "event=%#llx is too large for a PMU of type %s", number, pmu);
 		parser->event->code |= (number & 0xff) | (number >> 8) << 32;
@@ -190,12 +190,105 @@ static bool parse_raw_number(const struct parser *parser, const char *rings)
 	u64 controls = parser->event->code & SELECT_CONTROLS;
 
 	/* Like perf, take a whole selector too, but never count in a ring that it left out. */
-	if (parser->pmu && has_selectors(parser->pmu)) {
+	if (parser->pmu && script_pmu_has_selectors(parser->pmu)) {
 		parser->event->code &= ~SELECT_CONTROLS;
 		parser->event->user = !*rings && (controls & BIT(16));
 		parser->event->kernel = !*rings && (controls & BIT(17));
 	}
 	return check_not_netburst(parser, parser->event->code) && parse_rings(parser, rings);
+}
+
+static bool read_hexadecimal(const char *text, size_t length, u64 *value)
+{
+	char number[8];
+
+	return length <= 4 &&
+	       text_to_number(number, format(number, sizeof(number), "0x%.*s", (int)length, text), value);
+}
+
+static bool read_dotted_start(const char *text, u64 *number, u64 *mask, const char **rest)
+{
+	size_t first = text_until(text, '.');
+
+	if (!text[first] || first > 3 || !read_hexadecimal(text, first, number))
+		return false;
+	text += first + 1;
+	*rest = text + length_before(text, ".: ");
+	return read_hexadecimal(text, (size_t)(*rest - text), mask);
+}
+
+bool script_event_is_dotted(const char *text)
+{
+	u64 number, mask;
+
+	return read_dotted_start(text, &number, &mask, &text);
+}
+
+/* The MSRs are PEBS_LD_LAT, PEBS_FRONTEND and the two OFFCORE_RSP. Each event is taken alone anyway. */
+static const struct dotted_part {
+	const char *name;
+	u64 most, bit;
+	u32 msr;
+} dotted_parts[] = {
+	{"CTR=", 31, 0, 0},
+	{"CMSK=", 0xff, BIT(24), 0},
+	{"EDG", 0, BIT(18), 0},
+	{"AnyT", 0, BIT(21), 0},
+	{"INV", 0, BIT(23), 0},
+	{"TakenAlone", 0, 0, 0},
+	{"MSR_3F6H=", ~0ULL, 0, 0x3f6},
+	{"MSR_PF=", ~0ULL, 0, 0x3f7},
+	{"MSR_RSP0=", ~0ULL, 0, 0x1a6},
+	{"MSR_RSP1=", ~0ULL, 0, 0x1a7},
+};
+
+static bool parse_dotted_part(const struct parser *parser, const char *text, size_t length)
+{
+	struct script_event *event = parser->event;
+	size_t name = MIN(text_until(text, '=') + 1, length);
+	u64 value = 1;
+
+	for (const struct dotted_part *part = dotted_parts; part < dotted_parts + ARRAY_SIZE(dotted_parts); part++) {
+		if (!text_span_equal(text, name, part->name))
+			continue;
+		if (part->most && (!text_to_number(text + name, length - name, &value) || value > part->most))
+			return refuse(parser, "%s needs a number from 0 to %#llx", part->name, part->most);
+		if (part->msr && (event->second_register || (parser->pmu && !text_equal(parser->pmu, "intel-arch"))))
+			return refuse(parser, "%s is for Intel's PMUs, and one MSR an event", part->name);
+		event->code |= value * part->bit;
+		if (part->msr) {
+			event->second_register = part->msr;
+			event->second_value = value;
+		} else if (part == dotted_parts) {
+			event->has_slot = true;
+			event->slot = (u32)value;
+		}
+		return true;
+	}
+	return refuse(parser, "unknown part '%.*s': nanoBench has CMSK=, AnyT, EDG, INV, TakenAlone, CTR= and MSR_...=",
+		      (int)length, text);
+}
+
+/* A line of nanoBench's files: the event's number and unit mask in hexadecimal, further parts, and perhaps a name. */
+static bool parse_dotted(const struct parser *parser, const char *spelling)
+{
+	char rings[8];
+	const char *text = spelling;
+	u64 number = 0, mask = 0;
+
+	read_dotted_start(spelling, &number, &mask, &text);
+	if (mask > 0xff)
+		return refuse(parser, "the unit mask may be at most FF");
+	parser->event->code = mask << 8;
+	for (size_t length; *text == '.'; text += length) {
+		length = length_before(++text, ".: ");
+		if (!parse_dotted_part(parser, text, length))
+			return false;
+	}
+	text += format(rings, sizeof(rings), "%.*s", (int)MIN(text_until(text, ' '), sizeof(rings) - 1), text);
+	if (*text == ' ' && text[1])
+		parser->event->name_offset = (u32)(text + 1 - spelling);
+	return place_event_number(parser, number) && parse_rings(parser, rings);
 }
 
 /* libpfm4's names have no hyphen and are far from these, so a near miss is a slip that needs no host to tell. */
@@ -225,6 +318,8 @@ bool script_event_parse(const char *spelling, const char *pmu, struct script_eve
 	size_t length = text_until(spelling, ':');
 
 	*event = (struct script_event){.kind = SCRIPT_EVENT_RAW};
+	if (script_event_is_dotted(spelling))
+		return parse_dotted(&parser, spelling);
 	if (wrapped || text_until(spelling, '=') < length)
 		return parse_terms(&parser, wrapped ? wrapped : spelling);
 	if (is_raw_number(spelling, length, &event->code))

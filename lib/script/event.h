@@ -1,4 +1,5 @@
-/* How scripts spell events: by portable name, in perf's raw forms, or by a name that only libpfm4 knows. */
+/* How scripts spell events: by portable name, in perf's raw forms, in nanoBench's, or by a name that only libpfm4
+ * knows. */
 #pragma once
 
 #include "lib/types.h"
@@ -20,6 +21,11 @@ struct script_event {
 	enum script_event_kind kind;
 	const char *portable;
 	u64 code; /* on x86 a selector less its ring, interrupt and enable bits; on Netburst the ESCR above the CCCR */
+	/* Only nanoBench's spelling gives these: an MSR with more of the event, a counter, and where its name starts.
+	 */
+	u64 second_value;
+	u32 second_register, slot, name_offset;
+	bool has_slot;
 	bool user, kernel;
 };
 
@@ -27,6 +33,11 @@ extern const char *const script_pmu_names[];
 
 /* `pmu` is the log's name for it, or NULL if it may be any. */
 bool script_event_parse(const char *spelling, const char *pmu, struct script_event *event, char *why, size_t why_size);
+
+/* Whether the text starts as nanoBench spells an event: C4.01. */
+bool script_event_is_dotted(const char *text);
+/* Whether an event's code is a selector's bits on this PMU. */
+bool script_pmu_has_selectors(const char *pmu);
 
 /* The length of the first event in a comma-separated list, whose events may hold commas themselves. */
 size_t script_event_length(const char *list);

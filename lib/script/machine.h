@@ -88,6 +88,8 @@ enum script_method {
 	METHOD_CAN_COUNT, /* takes only the event, and gives 1 or 0 */
 	METHOD_GATED,
 	METHOD_HALT,
+	METHOD_COUNT_COPIES, /* these two log their result themselves */
+	METHOD_TIME_COPIES,
 	METHOD_TOTAL,
 };
 
@@ -98,6 +100,10 @@ struct script_measurement {
 	size_t spelling_length;
 	u64 period;	      /* to sample; or how many microseconds to halt for */
 	u64 gate, open, shut; /* a register, and what to write to it before and after the workload */
+	/* Of unrolled code: what runs before it, how many copies (0: the machine chooses), and its parameters. */
+	struct script_workload init;
+	u64 copies;
+	const char *point;
 };
 
 /* One `expect`, with all the times that it ran folded into it. */

@@ -60,11 +60,31 @@ static enum script_outcome unpack_event(const struct script_run *run, u32 index,
 		80, spelling, pmu, run->facts->number[FACT_FAMILY], run->facts->number[FACT_MODEL]);
 }
 
+static enum script_outcome unpack_copies(const struct script_run *run, struct script_thread *thread,
+					 struct script_measurement *measurement, char point[SCRIPT_MAX_LABEL + 1])
+{
+	enum script_outcome outcome = unpack_workload(run, pop(thread), &measurement->init, &thread->reply);
+
+	measurement->copies = pop(thread);
+
+	u64 text = pop(thread);
+
+	if (text < FIRST_FACT_TEXT)
+		script_copy_text(run->program, (u32)text, point, SCRIPT_MAX_LABEL + 1);
+	else
+		format(point, SCRIPT_MAX_LABEL + 1, "%.*s", (int)text_of(run, text).length, text_of(run, text).start);
+	measurement->point = point;
+	if (measurement->init.name || measurement->workload.name)
+		return script_decline(&thread->reply, SCRIPT_BROKEN, "only asm() can be unrolled, or be its init");
+	return outcome;
+}
+
 enum script_outcome measure(const struct script_run *run, struct script_thread *thread, enum script_method method)
 {
 	struct script_measurement measurement = {0};
 	struct script_reply *reply = &thread->reply;
 	enum script_outcome outcome = SCRIPT_DONE;
+	char point[SCRIPT_MAX_LABEL + 1];
 
 	if (method == METHOD_HALT)
 		measurement.period = pop(thread);
@@ -75,14 +95,16 @@ enum script_outcome measure(const struct script_run *run, struct script_thread *
 		measurement.open = pop(thread);
 		measurement.gate = pop(thread);
 	}
+	if (outcome == SCRIPT_DONE && (method == METHOD_COUNT_COPIES || method == METHOD_TIME_COPIES))
+		outcome = unpack_copies(run, thread, &measurement, point);
 	if (outcome == SCRIPT_DONE && method == METHOD_SAMPLE) {
 		measurement.period = pop(thread);
 		if ((s64)measurement.period < 1)
 			return script_decline(reply, SCRIPT_BROKEN, "the period, %lld, must be above 0",
 					      (s64)measurement.period);
 	}
-	if (outcome == SCRIPT_DONE &&
-	    (method == METHOD_COUNT || method == METHOD_SAMPLE || method == METHOD_CAN_COUNT)) {
+	if (outcome == SCRIPT_DONE && (method == METHOD_COUNT || method == METHOD_SAMPLE ||
+				       method == METHOD_CAN_COUNT || method == METHOD_COUNT_COPIES)) {
 		u32 event = (u32)pop(thread);
 
 		measurement.spelling = text_of(run, event).start;

@@ -84,8 +84,7 @@ bool script_module_next(struct script_module *module, struct script_file *file)
 static bool fits(const struct entry *link, const struct script_text *text, const struct script_facts *facts)
 {
 	if (text_equal(link->kind, "code"))
-		return text->need == NEED_CODE && link->size <= SCRIPT_MAX_CODE_BYTES &&
-		       text_equal(link->key, facts->text[FACT_ARCH]);
+		return text->need == NEED_CODE && text_equal(link->key, facts->text[FACT_ARCH]);
 	return text->need == NEED_EVENT && link->size <= SCRIPT_EVENT_MAX &&
 	       script_table_fits_cpu(link->key, facts->text[FACT_PMU], facts->number[FACT_FAMILY],
 				     facts->number[FACT_MODEL]);
@@ -106,4 +105,30 @@ void script_link(struct script_program *program, const struct script_file *file,
 			text->link_size = (u32)link.size;
 		}
 	}
+}
+
+bool script_code_read(const u8 *link, size_t link_size, struct script_code *code)
+{
+	struct script_module rest = {.data = link, .size = link_size};
+	u64 size;
+
+	if (!read_number(&rest, &size, '\n') || size > MIN(link_size - rest.at, SCRIPT_MAX_CODE_BYTES))
+		return false;
+	*code = (struct script_code){link + rest.at, (size_t)size, rest};
+	code->statements.at += code->size;
+	return true;
+}
+
+const char *script_code_statement(const struct script_code *code, size_t offset, size_t *length)
+{
+	struct script_module rest = code->statements;
+	const char *text = "";
+
+	*length = 0;
+	for (u64 start; read_number(&rest, &start, ' ') && start <= offset;) {
+		text = (const char *)rest.data + rest.at;
+		for (*length = 0; rest.at < rest.size && rest.data[rest.at++] != '\n';)
+			++*length;
+	}
+	return text;
 }

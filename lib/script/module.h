@@ -6,6 +6,8 @@
  * Each script is a `name` entry, a `text` entry, and its links, in which NUMBER is a text's index: `code`, whose KEY
  * is an architecture, and `event`, whose KEY is a libpfm4 table and whose bytes are a raw spelling. The first link
  * that fits the machine is used.
+ *
+ * The bytes of a `code` link are "SIZE\n", so many bytes of machine code, and a line "OFFSET TEXT" for each statement.
  */
 #pragma once
 
@@ -34,3 +36,14 @@ bool script_module_next(struct script_module *module, struct script_file *file);
 
 /* Gives the compiled file what the host resolved and assembled for a machine with these facts. */
 void script_link(struct script_program *program, const struct script_file *file, const struct script_facts *facts);
+
+struct script_code {
+	const u8 *bytes;
+	size_t size;
+	struct script_module statements;
+};
+
+/* Takes a `code` link apart. False if it is damaged. */
+bool script_code_read(const u8 *link, size_t link_size, struct script_code *code);
+/* The text of the statement that made the byte at this offset. It does not end in a NUL. */
+const char *script_code_statement(const struct script_code *code, size_t offset, size_t *length);

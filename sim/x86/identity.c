@@ -9,6 +9,7 @@
 
 #define FEATURE_HYPERVISOR (1U << 31)
 #define FEATURE_X2APIC (1U << 21)
+#define FEATURES_OF_XSAVE (1U << 12 | 1U << 26 | 1U << 28 | 1U << 29) /* FMA, XSAVE, AVX, F16C */
 #define FEATURE_MULTIPLE_THREADS (1U << 28)
 #define FEATURE_INVARIANT_TSC (1U << 8)
 #define FEATURES_OF_64_BIT_PARTS (1U << 29 | 1U << 27 | 1U << 20) /* long mode, RDTSCP, NX */
@@ -52,6 +53,9 @@ static void show_features(const struct sim_cpu *cpu, struct sim_cpuid *result)
 		result->ecx &= FEATURE_X2APIC;
 		result->edx &= ~machine->part->missing_features;
 	}
+	/* Only leaf 0xD tells what XSAVE holds. */
+	if (machine->part->last_leaf < 0xd)
+		result->ecx &= ~FEATURES_OF_XSAVE;
 	result->ecx |= FEATURE_HYPERVISOR;
 }
 

@@ -13,14 +13,16 @@
 #define EDX_APIC (1U << 9)
 #define ECX_X2APIC (1U << 21)
 #define AMD_EDX_RDTSCP (1U << 27)
-/* MONITOR, the TSC deadline timer, XSAVE and AVX, which the hypervisor does not provide for. */
-#define ECX_UNSUPPORTED (1U << 3 | 1U << 24 | 1U << 26 | 1U << 27 | 1U << 28)
+#define ECX_OSXSAVE (1U << 27)
+/* MONITOR and the TSC deadline timer, which the hypervisor does not provide for. */
+#define ECX_UNSUPPORTED (1U << 3 | 1U << 24)
 
 static void describe_own_features(const struct vcpu *vcpu, u32 leaf, struct sim_cpuid *result)
 {
 	if (leaf == LEAF_FEATURES) {
 		result->ebx = (result->ebx & 0xffffff) | vcpu->index << 24;
-		result->ecx &= ~(ECX_UNSUPPORTED | ECX_X2APIC);
+		result->ecx &= ~(ECX_UNSUPPORTED | ECX_X2APIC | ECX_OSXSAVE);
+		result->ecx |= vcpu->world.vmcb.cr4 & CR4_OSXSAVE ? ECX_OSXSAVE : 0;
 		result->ecx |= machine.apic >= SIM_APIC_X2APIC_OFFERED ? ECX_X2APIC : 0;
 		result->edx = (result->edx & ~EDX_APIC) | (vcpu->lapic.base & APIC_BASE_ENABLE ? EDX_APIC : 0);
 	}

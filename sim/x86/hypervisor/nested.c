@@ -75,6 +75,10 @@ void nested_switch(struct vcpu *vcpu, struct vmcb *guest)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 
+	if (guest)
+		vcpu->nested.host_xcr0 = xstate_enter_guest(guest->xcr0);
+	else if (vcpu->nested.guest)
+		xstate_leave_guest(&vcpu->nested.guest->xcr0, vcpu->nested.host_xcr0);
 	vcpu->nested.guest = guest;
 	if (!guest)
 		world_use_own_maps(&vcpu->world);

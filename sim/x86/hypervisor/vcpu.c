@@ -19,7 +19,7 @@ void vcpus_power_on(void)
 		vcpu->ticks_per_256 = 256;
 		world_reset(&vcpu->world);
 		lapic_power_on(vcpu, machine.apic);
-		__asm__ volatile("fninit; fxsave64 %0" : "=m"(vcpu->fpu));
+		xstate_power_on(&vcpu->xstate);
 	}
 	vcpus[0].activity = RUNNING;
 }
@@ -28,7 +28,8 @@ static void unload(struct vcpu *vcpu)
 {
 	u64 *breakpoints = vcpu->breakpoints;
 
-	__asm__ volatile("vmsave %1; fxsave64 %0" : "=m"(vcpu->fpu) : "a"(&vcpu->world.vmcb) : "memory");
+	__asm__ volatile("vmsave %0" : : "a"(&vcpu->world.vmcb) : "memory");
+	xstate_save(&vcpu->xstate);
 	__asm__ volatile("mov %%dr0, %0; mov %%dr1, %1; mov %%dr2, %2; mov %%dr3, %3"
 			 : "=r"(breakpoints[0]), "=r"(breakpoints[1]), "=r"(breakpoints[2]), "=r"(breakpoints[3]));
 	loaded = NULL;
@@ -42,7 +43,8 @@ void vcpu_load(struct vcpu *vcpu)
 		return;
 	if (loaded)
 		unload(loaded);
-	__asm__ volatile("vmload %1; fxrstor64 %0" : : "m"(vcpu->fpu), "a"(&vcpu->world.vmcb) : "memory");
+	__asm__ volatile("vmload %0" : : "a"(&vcpu->world.vmcb) : "memory");
+	xstate_load(&vcpu->xstate);
 	__asm__ volatile("mov %0, %%dr0; mov %1, %%dr1; mov %2, %%dr2; mov %3, %%dr3"
 			 :
 			 : "r"(breakpoints[0]), "r"(breakpoints[1]), "r"(breakpoints[2]), "r"(breakpoints[3]));

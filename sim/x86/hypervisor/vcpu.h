@@ -4,6 +4,7 @@
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/lapic.h"
 #include "sim/x86/hypervisor/world.h"
+#include "sim/x86/hypervisor/xstate.h"
 #include "sim/x86/model.h"
 
 #define RINGS 4
@@ -33,6 +34,7 @@ struct vmx {
 struct nested {
 	struct vmcb *guest;		     /* the operand of its VMRUN, while that guest runs */
 	bool enabled;			     /* EFER.SVME */
+	u64 host_xcr0;			     /* as the host had it at VMRUN */
 	u64 save_area;			     /* VM_HSAVE_PA, which is only stored */
 	u64 repeating, counted_early[RINGS]; /* of the level that is not running */
 	struct vmx vmx;
@@ -57,7 +59,7 @@ struct vcpu {
 	struct nested nested;
 
 	/* What neither VMRUN nor VMLOAD switches. */
-	u8 fpu[512] __attribute__((aligned(16)));
+	struct xstate xstate;
 	u64 breakpoints[4];
 } PAGE_ALIGNED;
 

@@ -106,7 +106,8 @@ struct vmcb {
 	u8 system_call_msrs[0x28];
 	u64 sysenter_cs, sysenter_esp, sysenter_eip;
 	u64 cr2;
-	u8 reserved_9[0x50];
+	u8 reserved_9[0x48];
+	u64 xcr0; /* reserved, and ours: see xstate.h */
 };
 
 _Static_assert(offsetof(struct vmcb, tsc_offset) == 0x50, "switch.S writes it");
