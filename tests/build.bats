@@ -16,7 +16,7 @@ steps() {
 	echo "$(grep -c ' -c ' commands) compiled, $(grep -c ' -shared ' commands) linked"
 }
 
-all_steps() { echo "$(find sim/x86/plugin -name '*.c' | wc -l) compiled, 1 linked"; }
+all_steps() { echo "$(find sim/plugin sim/x86/plugin -name '*.c' | wc -l) compiled, 1 linked"; }
 
 @test "a source that is added is linked in, and one that is deleted is linked out" {
 	equal "$(steps)" "$(all_steps)"

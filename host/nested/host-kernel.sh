@@ -1,8 +1,10 @@
 #!/bin/bash
-# host-kernel.sh SERIES|FILE.deb|BUILT-TREE FOLDER kvm-amd|kvm-intel
+# host-kernel.sh SERIES|FILE.deb|BUILT-TREE FOLDER kvm-amd|kvm-intel|kvm-arm64
+# host-kernel.sh PACKAGE:PROGRAM FOLDER arm64-program
 #
 # Leaves in FOLDER a nested host's kernel: vmlinuz, and in a folder of its name that module with what it needs, as
-# NN-NAME.ko in the order of loading. Nothing is installed. The status is 2 for bad input and 3 for any other failure.
+# NN-NAME.ko in the order of loading. Or it leaves what such a host runs: in bin/ Debian's arm64 busybox and that program,
+# and in lib/ their libraries. Nothing is installed. The status is 2 for bad input and 3 for any other failure.
 set -euo pipefail
 shopt -s nullglob inherit_errexit
 export LC_ALL=C
@@ -13,6 +15,8 @@ keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/barepmu/host-kernels
 wanted=$1 result=$2 kvm=$3
 work=$result.work
+architecture=amd64 kernel_package=linux-image-amd64 entry_suffix=''
+[[ $kvm != *arm64* ]] || architecture=arm64 kernel_package=linux-image-cloud-arm64 entry_suffix=-arm64
 
 say() { printf 'barepmu: %s\n' "$*" >&2; }
 refuse() { say "--host-kernel: $*" && exit 2; }
@@ -39,8 +43,52 @@ add_module() {
 	mv "$3/.$name" "$3/$(printf %02d ${#added[@]})-$name.ko"
 }
 
+# On Arm, KVM is never a module. QEMU 7.2 cannot open an EFI zboot image, whose header gives its payload's place and size.
+gather_arm64() {
+	local images=("$1"/arch/arm64/boot/Imag[e] "$1"/boot/vmlinuz-* "$1"/usr/lib/modules/*/vmlinuz*) option place size
+	local configs=("$1"/.confi[g] "$1"/boot/config-* "$1"/usr/lib/modules/*/confi[g])
+	((${#images[@]})) || refuse "$wanted holds no kernel: neither arch/arm64/boot/Image nor boot/vmlinuz-*"
+	for option in ARM64 KVM HW_PERF_EVENTS SERIAL_AMBA_PL011_CONSOLE PCI_HOST_GENERIC SERIAL_8250_PCI BINFMT_SCRIPT; do
+		((${#configs[@]} == 0)) || grep -qx "CONFIG_$option=y" "${configs[0]}" ||
+			refuse "$wanted cannot be an arm64 host: its configuration lacks CONFIG_$option=y"
+	done
+	mkdir -p "$2/$3"
+	if cmp -s -i 4:0 -n 4 "${images[0]}" <(echo zimg); then
+		read -r place size < <(od -An -tu4 --endian=little -j 8 -N 8 "${images[0]}")
+		dd if="${images[0]}" iflag=skip_bytes,count_bytes skip="$place" count="$size" bs=1M status=none | bsdcat >"$2/vmlinuz"
+	else
+		cp "${images[0]}" "$2/vmlinuz"
+	fi
+}
+
+# add_program ROOT FILE TO: every library that a file names goes with it.
+add_program() {
+	local name file
+	[[ ! -e $3/${2##*/} ]] || return 0
+	cp "$2" "$3"
+	while read -r name; do
+		for file in "$1"/{,usr/}lib/aarch64-linux-gnu/{,*/}"$name"; do
+			[[ ! -f $file ]] || add_program "$1" "$file" "${3%/*}/lib"
+		done
+	done < <(tr '\0' '\n' <"$2" | grep -axE '(lib|ld-)[[:alnum:]_.+-]*\.so[.0-9]*')
+}
+
+gather_program() {
+	mkdir -p "$2"/{bin,lib,"$3"}
+	cp "$1/bin/busybox" "$2/bin"
+	add_program "$1" "$1/usr/bin/${wanted#*:}" "$2/bin"
+}
+
 # gather ROOT TO MODULE: ROOT is a built tree or unpacked packages.
 gather() {
+	case $3 in
+	kvm-arm64) gather_arm64 "$@" ;;
+	arm64-program) gather_program "$@" ;;
+	*) gather_x86 "$@" ;;
+	esac
+}
+
+gather_x86() {
 	local vendor=${vendors[$3]}
 	local option=CONFIG_KVM_${vendor^^}
 	local images=("$1"/arch/x86/boot/bzImag[e] "$1"/boot/vmlinuz-* "$1"/usr/lib/modules/*/vmlinuz*)
@@ -63,15 +111,17 @@ unpack_into_cache() {
 	local entry=$cache/$1 package other
 	shift
 	mkdir -p "$work/root"
+	(($# <= 2)) || say "unpacking $# packages into $cache (nothing is installed)"
 	for package; do
-		say "unpacking ${package##*/} into $cache (nothing is installed)"
+		(($# > 2)) || say "unpacking ${package##*/} into $cache (nothing is installed)"
 		if ! { bsdtar -xOf "$package" 'data.tar*' | bsdtar -xf - -C "$work/root"; } 2>"$work/errors"; then
 			refuse "${package##*/} is damaged, or no Debian package: $(head -n 1 "$work/errors")"
 		fi
 	done
 	gather "$work/root" "$work/entry" "$kvm"
 	for other in "${!vendors[@]}"; do
-		[[ $other == "$kvm" ]] || (gather "$work/root" "$work/entry" "$other") 2>/dev/null || rm -r "$work/entry/${other:?}"
+		[[ $other != "$kvm" && $architecture == amd64 ]] || continue
+		(gather "$work/root" "$work/entry" "$other") 2>/dev/null || rm -r "$work/entry/${other:?}"
 	done
 	rm -rf "$entry.part" "$entry"
 	mv "$work/entry" "$entry.part"
@@ -91,10 +141,11 @@ mirror() {
 	sed -n 's/^DEF_MIRROR="\(.*\)"$/\1/p' /usr/sbin/debootstrap 2>/dev/null || true
 }
 
+# open_archive SUITE WHAT OTHERWISE: sets apt_options.
 # apt gets a state of its own, so that it needs no root and changes nothing. It checks the archive's signature.
-download() {
-	local suite=$1 mirrors packages otherwise="name a kernel package or a built tree with --host-kernel"
-	command -v apt-get >/dev/null || give_up "Linux $wanted comes through apt, which this machine lacks: $otherwise"
+open_archive() {
+	local suite=$1 what=$2 otherwise=$3 mirrors
+	command -v apt-get >/dev/null || give_up "$what comes through apt, which this machine lacks: $otherwise"
 	# Under run.sh, what is missing for this may be installed.
 	if [[ ${BAREPMU_SETUP-} && ! (-e $keyring && $(mirror)) ]]; then
 		"$BAREPMU_SETUP" debian || true
@@ -103,23 +154,42 @@ download() {
 	mapfile -t mirrors < <(mirror)
 	((${#mirrors[@]})) || give_up "no mirror of Debian is known: set BAREPMU_MIRROR, or install debootstrap"
 	mkdir -p "$work"/{lists/partial,empty,packages}
-	echo "deb [arch=amd64 signed-by=$keyring] ${mirrors[0]} $suite main" >"$work/sources.list"
-	local options=(-o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/empty"
+	echo "deb [arch=$architecture signed-by=$keyring] ${mirrors[0]} $suite main" >"$work/sources.list"
+	apt_options=(-o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/empty"
 		-o "Dir::Etc::Preferences=/dev/null" -o "Dir::Etc::PreferencesParts=$work/empty" -o APT::Default-Release=
 		-o "Dir::State::Lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work"
-		-o APT::Architecture=amd64 -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
+		-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" -o Acquire::Languages=none
+		-o "APT::Sandbox::User=$(id -un)")
 
-	say "Linux $wanted is not in the cache: fetching Debian's list of packages for $suite, and then its kernel"
-	apt-get "${options[@]}" --error-on=any update >&2 ||
+	say "$what is not in the cache: fetching Debian's list of packages for $suite, and then its packages"
+	apt-get "${apt_options[@]}" --error-on=any update >&2 ||
 		give_up "cannot get Debian's list of packages (no network?); apt's reason is above. With no network, $otherwise"
+}
+
+fetch() {
+	(cd "$work/packages" && apt-get "${apt_options[@]}" download "$@" >&2) ||
+		give_up "cannot download $* (no network?); apt's reason is above"
+}
+
+download_kernel() {
+	local suite=$1 packages otherwise="name a kernel package or a built tree with --host-kernel"
+	open_archive "$suite" "Linux $wanted" "$otherwise"
 	# The kernel and its modules are one package or, from Linux 7, two.
-	mapfile -t packages < <(apt-cache "${options[@]}" depends --recurse --important linux-image-amd64 |
+	mapfile -t packages < <(apt-cache "${apt_options[@]}" depends --recurse --important "$kernel_package" |
 		grep -E '^linux-(image|binary|modules)-[0-9]')
 	((${#packages[@]})) || give_up "Debian's $suite has no kernel package just now: $otherwise"
-	say "fetching $(apt-get "${options[@]}" download --print-uris "${packages[@]}" |
+	say "fetching $(apt-get "${apt_options[@]}" download --print-uris "${packages[@]}" |
 		awk '{ printf "%s%s (%d MB)", (NR > 1 ? ", " : ""), $2, $3 / 1e6 + 1 }')"
-	(cd "$work/packages" && apt-get "${options[@]}" download "${packages[@]}" >&2) ||
-		give_up "cannot download ${packages[*]} (no network?); apt's reason is above"
+	fetch "${packages[@]}"
+}
+
+# Debian 12's programs are the smallest that will do, and an emulated host starts them the soonest.
+download_program() {
+	local package=${wanted%:*} libraries
+	open_archive bookworm "Debian's arm64 $package" "copy $cache/$entry from another machine"
+	mapfile -t libraries < <(apt-get "${apt_options[@]}" install --simulate --no-install-recommends "$package" |
+		awk '$1 == "Inst" && $2 ~ /^z?lib/ { print $2 }')
+	fetch busybox-static "$package" "${libraries[@]}"
 }
 
 # Two runs may want one kernel at once.
@@ -133,16 +203,22 @@ is_cached() {
 command -v bsdtar >/dev/null || give_up "a nested target needs bsdtar: install the package libarchive-tools"
 trap 'rm -rf "$work"' EXIT
 
-if [[ $wanted && ${suites[$wanted]-} ]]; then
-	entry=$wanted
+if [[ $kvm == arm64-program ]]; then
+	entry=${wanted#*:}$entry_suffix
 	if ! is_cached "$entry"; then
-		download "${suites[$wanted]}"
+		download_program
+		unpack_into_cache "$entry" "$work"/packages/*.deb
+	fi
+elif [[ $wanted && ${suites[$wanted]-} ]]; then
+	entry=$wanted$entry_suffix
+	if ! is_cached "$entry"; then
+		download_kernel "${suites[$wanted]}"
 		unpack_into_cache "$entry" "$work"/packages/*.deb
 	fi
 elif [[ -d $wanted ]]; then
 	gather "$(realpath -- "$wanted")" "$result" "$kvm"
 	exit
-elif [[ ${wanted##*/} =~ ^(bzImage|vmlinu[xz]) ]]; then
+elif [[ ${wanted##*/} =~ ^(bzImage|Image|vmlinu[xz]) ]]; then
 	refuse "$wanted is a kernel without its modules: name the tree that it was built in, or its package"
 elif [[ -f $wanted && -r $wanted ]]; then
 	# Where the modules have a package of their own, it lies beside the kernel's: linux-modules-RELEASE_VERSION.deb.
