@@ -105,8 +105,10 @@ static int list_faults(const struct target *only)
 
 static int list_keys(const struct target *only)
 {
+	const struct simulator *simulator = only ? platform_simulator(only->platform) : &simulator_x86;
+
 	for (unsigned key = 0; key < SIM_KEY_COUNT && (!only || only->model); key++)
-		if (!only || SIM_PORTABLE_KEYS & BIT(key) || only->platform->uses_simulator || only->platform->host)
+		if ((simulator ? simulator->keys : SIM_PORTABLE_KEYS) & BIT(key))
 			printf("%-12s  %s (%llu to %llu)\n", sim_keys[key].name, sim_keys[key].summary,
 			       sim_keys[key].min, sim_keys[key].max);
 	return EXIT_PASSED;

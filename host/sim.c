@@ -1,4 +1,4 @@
-/* barepmu sim: boots anyone's kernel on a simulated x86 PMU. */
+/* barepmu sim: boots anyone's kernel on a simulated x86 or Arm PMU. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -38,8 +38,8 @@ static bool prepare(struct vm_config *config, struct guest *guest, GPtrArray *im
 		config->target_name = "sim:intel";
 	if (!vm_config_prepare(config))
 		return false;
-	if (!config->target->platform->exit_device) {
-		complain("sim needs a simulated x86 target, and %s is not one", config->target->name);
+	if (!config->target->platform->simulator) {
+		complain("sim needs a simulated x86 or Arm target, and %s is not one", config->target->name);
 		return false;
 	}
 	config->needs_pmu = true;
@@ -85,10 +85,10 @@ static int sim_command(int argc, char **argv)
 }
 
 COMMAND(.name = "sim", .arguments = "[OPTION]... IMAGE [-- QEMU-ARGUMENTS]",
-	.summary = "boot any multiboot image or bzImage on a simulated PMU", .run = sim_command,
+	.summary = "boot any multiboot image, bzImage or arm64 Image on a simulated PMU", .run = sim_command,
 	.help = "The guest's first serial port is standard input and output. The status is 0 when it resets, powers "
 		"off\n"
 		"or writes 0 to port 0xf4, 1 when it writes another code there, and 3 after a triple fault.\n\n"
-		"  --target T       a simulated x86 target (default sim:intel)\n" VM_HELP
+		"  --target T       a simulated x86 or Arm target (default sim:intel)\n" VM_HELP
 		"  --initrd FILE    an initial RAM disk, or a multiboot module\n"
 		"  --timeout S      stop the guest after S seconds (default 600)\n");

@@ -33,10 +33,11 @@ struct sim_key_info {
 
 extern const struct sim_key_info sim_keys[SIM_KEY_COUNT];
 
-/* The keys that every model takes; the rest are x86's. The guard is one, since elsewhere there is no MSR to write. */
+/* The keys that every model takes; x86's take them all. The guard is one, since elsewhere there is no MSR to write. */
 #define SIM_PORTABLE_KEYS                                                                                              \
 	(BIT(SIM_KEY_RDPMC) | BIT(SIM_KEY_RDMSR) | BIT(SIM_KEY_WRMSR) | BIT(SIM_KEY_PMI) | BIT(SIM_KEY_SKID) |         \
 	 BIT(SIM_KEY_NOISE) | BIT(SIM_KEY_GUARD))
+#define SIM_ARM64_KEYS (SIM_PORTABLE_KEYS | BIT(SIM_KEY_VERSION) | BIT(SIM_KEY_COUNTERS))
 
 struct sim_cpuid {
 	u32 eax, ebx, ecx, edx;

@@ -15,5 +15,9 @@ $(BUILD)/barepmu-host-kernel.sh: host/nested/host-kernel.sh $(RELINK)
 	$(Q)install -D $< $@
 	$(note_inputs)
 
-SHIPPED += $(BUILD)/barepmu-nested-init.elf $(BUILD)/barepmu-host-kernel.sh
+$(BUILD)/barepmu-nested-init-arm64.sh: host/nested/init-arm64.sh $(RELINK)
+	$(Q)install -D $< $@
+	$(note_inputs)
+
+SHIPPED += $(BUILD)/barepmu-nested-init-arm64.sh $(BUILD)/barepmu-nested-init.elf $(BUILD)/barepmu-host-kernel.sh
 first-run: $(BUILD)/barepmu-nested-init.elf $(BUILD)/barepmu-host-kernel.sh

@@ -100,7 +100,7 @@ refused() {
 	refused "'9999' is not a host CPU" run --target kvm --pin 9999
 	refused "one host CPU for each vCPU" run --target kvm --cpus 2 --pin 0
 	refused "cannot migrate" run --target qemu:powernv --migrate
-	refused "needs a simulated x86 target" sim --target kvm "$BUILD/barepmu-x86_64.elf"
+	refused "needs a simulated x86 or Arm target" sim --target kvm "$BUILD/barepmu-x86_64.elf"
 }
 
 @test "a glob that matches nothing is refused, even beside one that matches" {

@@ -1,8 +1,8 @@
-/* What barepmu and the nested host's first process agree on. */
+/* What barepmu and the nested host's first process agree on. init-arm64.sh repeats what it needs of this. */
 #pragma once
 
 /* The RAM disk. */
-#define JOB_FILE "/job" /* a command line like that of `barepmu run`, with a NUL after each word */
+#define JOB_FILE "/job" /* what to run, in the first process's own form */
 #define JOB_KERNEL "/guest/kernel"
 #define JOB_SCRIPTS "/guest/scripts" /* if there are any */
 #define JOB_QEMU "/qemu/qemu"

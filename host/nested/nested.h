@@ -1,6 +1,6 @@
 /*
- * The nested targets. A real Linux, the host, is booted on a simulated PMU, with a RAM disk that holds its KVM modules,
- * a QEMU and the kernel to test. Its first process (init/) boots that kernel as the target kvm would.
+ * The nested targets. A real Linux, the host, is booted on a simulated or emulated PMU, with a RAM disk that holds its
+ * KVM modules, a QEMU and the kernel to test. Its first process boots that kernel as the target kvm would.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "host/nested/ram_disk.h"
 
 #include <ctype.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,23 @@ void ram_disk_add(struct ram_disk *disk, const char *name, const char *source)
 		add_once(disk, folder, "");
 	}
 	add_once(disk, name, source);
+}
+
+void ram_disk_add_into(struct ram_disk *disk, const char *folder, const char *source)
+{
+	g_autofree char *name = g_strdup_printf("%s%s", folder, strrchr(source, '/'));
+
+	ram_disk_add(disk, name, source);
+}
+
+void ram_disk_add_matches(struct ram_disk *disk, const char *folder, const char *pattern)
+{
+	glob_t found = {0};
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		ram_disk_add_into(disk, folder, found.gl_pathv[i]);
+	globfree(&found);
 }
 
 /* ldd prints "NAME => PATH (ADDRESS)". The dynamic loader's name is a path already, and must stay that. */

@@ -205,7 +205,7 @@ struct boot_outcome boot_machine(const struct vm_config *config, const struct gu
 				 void *context)
 {
 	struct boot boot = {config, guest, reader, context, .last_heard = now_ms() + guest->seconds_to_start * 1000};
-	bool simulated = config->target->platform->uses_simulator;
+	bool simulated = config->target->platform->simulator;
 	const char *cause = config->target->platform->reset_cause;
 	int lines = simulated ? open_simulator_lines() : -1;
 

@@ -37,12 +37,14 @@ static const char *link_shipped(const char *name)
 
 static bool make_links(const struct vm_config *config, const struct guest *guest, struct links *links)
 {
+	const struct simulator *simulator = config->target->platform->simulator;
+
 	if (!(links->kernel = plain_link(guest->kernel, "kernel")))
 		return false;
 	if (guest->module && !(links->module = plain_link(guest->module, "module")))
 		return false;
-	return !config->target->platform->uses_simulator ||
-	       ((links->simulator = link_shipped(SIMULATOR_X86)) && (links->plugin = link_shipped(SIMULATOR_PLUGIN)));
+	return !simulator || ((links->simulator = link_shipped(simulator->image)) &&
+			      (links->plugin = link_shipped(simulator->plugin)));
 }
 
 static void add_option(GPtrArray *argv, const char *option, const char *value)
@@ -107,7 +109,18 @@ static void boot_directly(const struct vm_config *config, const struct guest *gu
 		add_option(argv, "-initrd", links->module);
 }
 
-static void add_hardware(const struct vm_config *config, const struct guest *guest, GPtrArray *argv)
+/* QEMU loads the guest as usual, but starts the shim, which takes its settings out of the guest's options. */
+static void boot_under_shim(const struct vm_config *config, const struct guest *guest, const struct links *links,
+			    GPtrArray *argv)
+{
+	strings_add(argv, "-plugin");
+	strings_addf(argv, "%s,lines=%s", links->plugin, temp_plain_path(SIMULATOR_LINES));
+	strings_add(argv, "-device");
+	strings_addf(argv, "loader,file=%s,cpu-num=0", links->simulator);
+	boot_directly(config, guest, links, argv);
+}
+
+void qemu_add_hardware(const struct vm_config *config, const struct guest *guest, GPtrArray *argv)
 {
 	const struct platform *platform = config->target->platform;
 
@@ -116,13 +129,18 @@ static void add_hardware(const struct vm_config *config, const struct guest *gue
 		strings_add_split(argv, "-serial chardev:side -chardev", " ");
 		strings_addf(argv, "socket,id=side,fd=%d", guest->side_console->theirs);
 	}
-	add_option(argv, "-serial", "stdio");
+	if (platform->second_port) {
+		strings_add_split(argv, "-chardev stdio,id=log -device", " ");
+		strings_addf(argv, "%s,chardev=log", platform->second_port);
+	} else {
+		add_option(argv, "-serial", "stdio");
+	}
 	strings_add_split(argv, platform->qemu_options, " ");
 	strings_add(argv, "-smp");
 	strings_addf(argv, "%llu", config->cpus);
 	if (platform->add_firmware)
 		platform->add_firmware(config, argv);
-	if (guest->foreign)
+	if (guest->foreign && platform->exit_device)
 		add_option(argv, "-device", platform->exit_device);
 	if (config->migrate)
 		add_option(argv, "-action", "panic=pause");
@@ -137,8 +155,11 @@ bool qemu_command_line(const struct vm_config *config, const struct guest *guest
 	if (!make_links(config, guest, &links))
 		return false;
 	strings_add(argv, vm_config_qemu(config));
-	add_hardware(config, guest, argv);
-	(links.simulator ? boot_under_simulator : boot_directly)(config, guest, &links, argv);
+	qemu_add_hardware(config, guest, argv);
+	if (config->target->platform->simulator == &simulator_x86)
+		boot_under_simulator(config, guest, &links, argv);
+	else
+		(links.simulator ? boot_under_shim : boot_directly)(config, guest, &links, argv);
 	strings_add_all(argv, config->qemu_arguments);
 	return true;
 }

@@ -17,8 +17,10 @@ struct guest {
 	u64 seconds_to_start;		   /* which do not count as silence */
 };
 
-/* In the temporary folder: a pipe for what the x86 simulator says of itself. */
+/* In the temporary folder: a pipe for what a simulator says of itself. */
 #define SIMULATOR_LINES "simulator-lines"
 
 /* The guest's console is QEMU's standard input and output. Complains and returns false if a file is missing. */
 bool qemu_command_line(const struct vm_config *config, const struct guest *guest, GPtrArray *argv);
+/* Adds the part of that which describes the machine, and names no file. */
+void qemu_add_hardware(const struct vm_config *config, const struct guest *guest, GPtrArray *argv);

@@ -204,7 +204,7 @@ static void apply_guard(struct vm_config *config)
 {
 	const char *guard = getenv("BAREPMU_GUARD");
 
-	if (guard && !strcmp(guard, "1") && config->target->platform->uses_simulator &&
+	if (guard && !strcmp(guard, "1") && config->target->platform->simulator &&
 	    !config->settings.given[SIM_KEY_GUARD]) {
 		config->settings.given[SIM_KEY_GUARD] = true;
 		config->settings.value[SIM_KEY_GUARD] = 1;

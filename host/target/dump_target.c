@@ -20,12 +20,12 @@ static bool lacks_pmu(const struct dump_identity *real)
 
 static bool takes_dumps(const struct target *target)
 {
-	const struct platform *platform = target->platform->host ? target->platform->host : target->platform;
+	bool takes = platform_simulator(target->platform) == &simulator_x86;
 
-	if (!platform->uses_simulator)
+	if (!takes)
 		complain("--cpuid needs the x86 simulator's counters, and %s does not use them; leave --target out",
 			 target->name);
-	return platform->uses_simulator;
+	return takes;
 }
 
 static bool suits(const struct vm_config *config, const struct target *target, const struct dump_identity *real)

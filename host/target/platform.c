@@ -1,5 +1,6 @@
 #include "host/target/platform.h"
 
+#include "host/nested/kind.h"
 #include "host/qemu/skiboot.h"
 
 /* One instruction is one nanosecond, and no time passes otherwise: counts and times repeat exactly. */
@@ -11,6 +12,14 @@
 #define SIMULATED_PC "-M pc -cpu qemu64,+svm,+npt,+vgif," VECTORS " -rtc clock=vm" EXACT_TIME
 /* Linux uses the x2APIC under KVM. An access to the xAPIC costs more there, since KVM must decode the instruction. */
 #define AS_LINUX_ON_KVM "lapic=x2apic"
+
+/* Nothing here uses these features, which are slow to emulate. */
+#define VIRT_WITH_EL2                                                                                                  \
+	"-M virt,gic-version=3,its=off,highmem=off,virtualization=on -cpu "                                            \
+	"max,cntfrq=1000000000,pauth=off,sve=off,sme=off" EXACT_TIME
+
+const struct simulator simulator_x86 = {SIMULATOR_X86, SIMULATOR_PLUGIN, ~0ULL};
+const struct simulator simulator_arm64 = {SIMULATOR_ARM64, SIMULATOR_ARM64_PLUGIN, SIM_ARM64_KEYS};
 
 const struct platform platform_kvm = {
 	.name = "KVM",
@@ -36,7 +45,7 @@ const struct platform platform_simulated_pc = {
 	.qemu_options = SIMULATED_PC " -m 512",
 	/* The simulator is loaded at 256 MiB, and its guest's image after it. */
 	.least_mebibytes = 259,
-	.uses_simulator = true,
+	.simulator = &simulator_x86,
 	.migrates = true,
 	.panic_device = "pvpanic",
 	.exit_device = "isa-debug-exit,iobase=0xf4,iosize=4",
@@ -46,7 +55,7 @@ const struct platform platform_simulated_pc = {
 static const struct platform simulated_host = {
 	.name = "simulated host",
 	.qemu_options = SIMULATED_PC " -m 1024",
-	.uses_simulator = true,
+	.simulator = &simulator_x86,
 };
 
 const struct platform platform_nested_pc = {
@@ -54,6 +63,7 @@ const struct platform platform_nested_pc = {
 	.kernel_options = AS_LINUX_ON_KVM,
 	.migrates = true,
 	.host = &simulated_host,
+	.host_kind = &host_x86,
 };
 
 const struct platform platform_pseries = {
@@ -83,6 +93,27 @@ const struct platform platform_virt = {
 	.qemu_options = "-M virt,gic-version=3 -cpu max,cntfrq=1000000000 -m 256" EXACT_TIME,
 	.migrates = true,
 	.panic_device = "pvpanic-pci",
+};
+
+const struct platform platform_simulated_virt = {
+	.name = "simulated virt",
+	.qemu_options = VIRT_WITH_EL2 " -m 256",
+	.simulator = &simulator_arm64,
+	.migrates = true,
+	.panic_device = "pvpanic-pci",
+};
+
+static const struct platform emulated_host = {
+	.name = "emulated host",
+	.qemu_options = VIRT_WITH_EL2 " -m 768",
+	.second_port = "pci-serial",
+};
+
+const struct platform platform_nested_virt = {
+	.name = "nested KVM",
+	.migrates = true,
+	.host = &emulated_host,
+	.host_kind = &host_arm64,
 };
 
 const struct platform platform_kvm_arm64 = {

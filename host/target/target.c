@@ -17,6 +17,8 @@ static const struct row {
 	{"nested:kvm-amd", "x86_64", &platform_nested_pc, "amd", "Linux's real KVM, on the counters of sim:amd", "amd"},
 	{"nested:kvm-intel", "x86_64", &platform_nested_pc, "intel-arch",
 	 "Linux's real KVM, on the counters of sim:intel", "intel"},
+	{"nested:kvm-arm64", "arm64", &platform_nested_virt, "arm-pmuv3", "Linux's real KVM, on QEMU's own Arm PMU",
+	 NULL},
 	{"qemu:x86", "x86_64", &platform_pc, "none", "QEMU's own x86 emulation, which has no PMU", NULL},
 	{"qemu:pseries", "ppc64", &platform_pseries, "power9", "QEMU's own POWER PMU, in a partition", NULL},
 	{"qemu:powernv", "ppc64", &platform_powernv, "power9", "QEMU's own POWER PMU, on OPAL firmware", NULL},
@@ -24,12 +26,13 @@ static const struct row {
 };
 
 /* Each names its own targets. One that is no hypervisor is linked with the kernel, and booted in its place. */
-static const struct simulator {
+static const struct simulated {
 	const char *image;
 	const struct platform *platform;
 } simulators[] = {
 	{SIMULATOR_X86, &platform_simulated_pc},
 	{SIMULATOR_POWER, &platform_pseries},
+	{SIMULATOR_ARM64, &platform_simulated_virt},
 };
 
 static struct catalog catalog;
@@ -50,7 +53,7 @@ static void add_target(const struct row *row, const char *image)
 	g_array_append_val(all, target);
 }
 
-static void add_simulator(const struct simulator *simulator)
+static void add_simulator(const struct simulated *simulator)
 {
 	size_t first = catalog.count;
 
@@ -62,7 +65,7 @@ static void add_simulator(const struct simulator *simulator)
 		if (!strcmp(entry->kind, "target"))
 			add_target(&(struct row){entry->name, entry->fields[0], simulator->platform, entry->fields[1],
 						 entry->summary, text_after(entry->name, "sim:")},
-				   simulator->platform->uses_simulator ? NULL : simulator->image);
+				   simulator->platform->simulator ? NULL : simulator->image);
 	}
 }
 

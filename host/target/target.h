@@ -34,5 +34,8 @@ bool target_check_fault(const struct target *target, const char *name);
 #define SIMULATOR_X86 "barepmu-sim-x86.elf"
 #define SIMULATOR_PLUGIN "barepmu-sim-plugin.so"
 #define SIMULATOR_POWER "barepmu-sim-ppc64.elf"
+#define SIMULATOR_ARM64 "barepmu-sim-arm64.elf"
+#define SIMULATOR_ARM64_PLUGIN "barepmu-sim-arm64-plugin.so"
 #define NESTED_INIT "barepmu-nested-init.elf"
+#define NESTED_INIT_ARM64 "barepmu-nested-init-arm64.sh"
 #define NESTED_KERNEL_SCRIPT "barepmu-host-kernel.sh"

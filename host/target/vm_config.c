@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "host/command.h"
+#include "host/nested/kind.h"
 #include "host/support/build_tree.h"
 #include "host/support/process.h"
 #include "host/target/dump_target.h"
@@ -71,8 +72,9 @@ static bool prepare_model(struct vm_config *config)
 	char why[400];
 
 	if (!config->target->model && (config->sets->len || config->fault)) {
-		complain("%s needs a simulated target, and %s is not one", config->fault ? "--fault" : "--set",
-			 config->target->name);
+		complain("%s needs a simulated target, and %s %s", config->fault ? "--fault" : "--set",
+			 config->target->name,
+			 config->target->platform->host ? "has QEMU's own counters beneath" : "is not one");
 		return false;
 	}
 	for_each_string(set, config->sets)
@@ -139,11 +141,11 @@ bool vm_config_prepare(struct vm_config *config)
 bool vm_config_check_build(const struct vm_config *config)
 {
 	const struct platform *platform = config->target->platform;
+	const struct simulator *simulator = platform_simulator(platform);
 
-	if (platform->host && !(build_is_current(NESTED_INIT) && build_is_current(NESTED_KERNEL_SCRIPT)))
+	if (platform->host && !(build_is_current(platform->host_kind->init) && build_is_current(NESTED_KERNEL_SCRIPT)))
 		return false;
-	return !(platform->host ? platform->host : platform)->uses_simulator ||
-	       (build_is_current(SIMULATOR_X86) && build_is_current(SIMULATOR_PLUGIN));
+	return !simulator || (build_is_current(simulator->image) && build_is_current(simulator->plugin));
 }
 
 const char *vm_config_qemu(const struct vm_config *config)

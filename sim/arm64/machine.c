@@ -6,7 +6,6 @@
 
 /* QEMU lets only so many counters' registers trap. The others are undefined before the shim sees them. */
 #define MOST_COUNTERS 6
-#define KEYS (SIM_PORTABLE_KEYS | BIT(SIM_KEY_VERSION) | BIT(SIM_KEY_COUNTERS))
 
 CATALOG("target", "sim:arm64", "arm64\tarm-pmuv3\tArm's PMUv3, from v3 to v3p5, with branches and chaining");
 
@@ -16,7 +15,7 @@ CATALOG("target", "sim:arm64", "arm64\tarm-pmuv3\tArm's PMUv3, from v3 to v3p5, 
 	  "With PMCR.LC clear, the cycle counter passes 2^32 with no flag or interrupt")                               \
 	X("arm-interrupt-needs-enable", FAULT_INTERRUPT_NEEDS_ENABLE, "overflow.level", "fail",                        \
 	  "The overflow flag of a disabled counter does not interrupt")                                                \
-	X("arm-swinc-while-off", FAULT_INCREMENTS_WHILE_OFF, "count.increments", "fail",                               \
+	X("arm-swinc-while-off", FAULT_INCREMENTS_WHILE_OFF, "count.increment", "fail",                                \
 	  "PMSWINC counts with PMCR.E clear")                                                                          \
 	X("arm-swinc-no-chain", FAULT_INCREMENTS_DO_NOT_CHAIN, "count.chain", "fail",                                  \
 	  "Software increments do not carry into the CHAIN counter")                                                   \
@@ -26,17 +25,17 @@ CATALOG("target", "sim:arm64", "arm64\tarm-pmuv3\tArm's PMUv3, from v3 to v3p5, 
 	  "After a migration, enabled counters stand still until they are enabled again")                              \
 	X("arm-saves-stale-values", FAULT_SAVES_STALE_VALUES, "migrate.running", "fail",                               \
 	  "A migration takes a running counter back to the value that was last written")                               \
-	X("arm-branches-overcount", FAULT_BRANCHES_OVERCOUNT, "count.exact", "fail",                                   \
+	X("arm-branches-overcount", FAULT_BRANCHES_OVERCOUNT, "count.kinds", "fail",                                   \
 	  "One immediate branch in 8 counts as two instructions")                                                      \
-	X("arm-exceptions-by-destination", FAULT_FILTERS_BY_DESTINATION, "count.exceptions", "warn",                   \
+	X("arm-exceptions-by-destination", FAULT_FILTERS_BY_DESTINATION, "count.split", "fail",                        \
 	  "Exceptions are filtered by the level that takes them, not by the one that they leave")                      \
-	X("arm-barriers-are-branches", FAULT_BARRIERS_ARE_BRANCHES, "count.barriers", "warn",                          \
+	X("arm-barriers-are-branches", FAULT_BARRIERS_ARE_BRANCHES, "count.kinds", "warn",                             \
 	  "ISB counts as a retired branch")                                                                            \
-	X("arm-interrupt-period-late", FAULT_PERIOD_LATE, "overflow.sustained", "fail",                                \
+	X("arm-interrupt-period-late", FAULT_PERIOD_LATE, "overflow.gaps", "fail",                                     \
 	  "One overflow in 16 is flagged, and interrupts, a whole period late")                                        \
 	X("arm-cycles-in-wfi", FAULT_CYCLES_IN_WFI, "count.wfi", "warn",                                               \
 	  "The cycle counter runs on in WFI, while the event for cycles does not")                                     \
-	X("arm-wrong-interrupt", FAULT_WRONG_INTERRUPT, "overflow.level", "fail",                                      \
+	X("arm-wrong-interrupt", FAULT_WRONG_INTERRUPT, "overflow.wire", "fail",                                       \
 	  "The device tree names another interrupt than the one that the PMU raises")
 
 #define LIST_FAULT(name, fault, experiment, status, summary)                                                           \
@@ -68,7 +67,7 @@ bool arm_machine_create(struct arm_machine *machine, const struct sim_settings *
 		.counters = (unsigned)sim_setting(settings, SIM_KEY_COUNTERS, MOST_COUNTERS),
 	};
 	for (unsigned key = 0; key < SIM_KEY_COUNT; key++) {
-		if (settings->given[key] && !(KEYS & BIT(key))) {
+		if (settings->given[key] && !(SIM_ARM64_KEYS & BIT(key))) {
 			format(why, why_size,
 			       "there is no key '%s', only version, counters, rdpmc, rdmsr, wrmsr, pmi, skid and noise",
 			       sim_keys[key].name);

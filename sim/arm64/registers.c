@@ -203,7 +203,8 @@ static void set_type(struct arm_pmu *pmu, u32 index, u32 type)
 	u32 event = index == ARM_CYCLE_COUNTER ? 0 : type & (u32)low_bits(pmu->machine->version >= PMUV3P1 ? 16 : 10);
 
 	counter->type = (type & FILTER_BITS) | event;
-	counter->levels = (~(type >> FILTER_U ^ type >> FILTER_NSU) & 1) | (~(type >> FILTER_P ^ type >> FILTER_NSK) & 1) << 1;
+	counter->levels =
+		(~(type >> FILTER_U ^ type >> FILTER_NSU) & 1) | (~(type >> FILTER_P ^ type >> FILTER_NSK) & 1) << 1;
 	if (index != ARM_CYCLE_COUNTER)
 		counter->event = event < ARRAY_SIZE(events) ? events[event] : ARM_NOTHING;
 }

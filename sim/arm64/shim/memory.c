@@ -67,7 +67,8 @@ void memory_forward_store(struct vcpu *vcpu)
 	if (!is_forwarded(address) || !(world->syndrome & ABORT_WRITES))
 		fail("the guest touched %#llx at %#llx, which is no memory of its own", address, world->pc);
 	if (!(world->syndrome & ABORT_DESCRIBED))
-		fail("the guest wrote to the device at %#llx with more than a plain store, at %#llx", address, world->pc);
+		fail("the guest wrote to the device at %#llx with more than a plain store, at %#llx", address,
+		     world->pc);
 
 	u64 value = gic_censor(address, size, source == ZERO_REGISTER ? 0 : world->x[source]);
 

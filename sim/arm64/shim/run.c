@@ -119,7 +119,8 @@ static void account(struct vcpu *vcpu, u64 instructions)
 	statistics.instructions += instructions;
 }
 
-/* The interrupt's cost is spent only if the guest takes it at once. Otherwise it passes while the guest holds it off. */
+/* The interrupt's cost is spent only if the guest takes it at once. Otherwise it passes while the guest holds it off.
+ */
 static void update_line(struct vcpu *vcpu)
 {
 	while (arm_interrupts(&vcpu->pmu) != vcpu->line) {

@@ -24,7 +24,8 @@ static void *find(void *tree, const char *node, unsigned nth, const char *proper
 			name = (const char *)at;
 			at += text_length(name) / sizeof(u32) + 1;
 		} else if (token == TOKEN_PROPERTY) {
-			if (text_after(name, node) && text_equal(strings + __builtin_bswap32(at[1]), property) && !nth--)
+			if (text_after(name, node) && text_equal(strings + __builtin_bswap32(at[1]), property) &&
+			    !nth--)
 				return at + 2;
 			at += 2 + (__builtin_bswap32(at[0]) + 3) / sizeof(u32);
 		}
