@@ -5,7 +5,9 @@
 
 #define PREDICTOR_ENTRIES 4096
 #define CACHE_LINE_SIZE 64
+#ifndef CACHE_LINES
 #define CACHE_LINES 4096
+#endif
 #define LINES_IN_A_PAGE 64
 #define STREAMS 32
 

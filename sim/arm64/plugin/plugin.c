@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Arm's common events are those of the first level, which has 64 KiB. */
+#define CACHE_LINES 1024
+
 #include "lib/text.h"
 #include "sim/arm64/plugin/instruction.h"
 #include "sim/plugin/microarchitecture.h"
