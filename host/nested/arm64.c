@@ -57,7 +57,6 @@ static bool write_job(const struct vm_config *config, const struct guest *guest,
 }
 
 const struct host_kind host_arm64 = {
-	.init = NESTED_INIT_ARM64,
 	.options = "console=ttyAMA0 earlycon mitigations=off",
 	.add_programs = add_programs,
 	.adapt_machine = adapt_machine,

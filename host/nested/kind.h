@@ -5,9 +5,8 @@
 #include "host/qemu/command_line.h"
 
 struct host_kind {
-	const char *init;    /* the shipped file that is its first process */
 	const char *options; /* of its kernel */
-	/* Adds that process and a QEMU. Returns 0, or complains and returns the exit status. */
+	/* Adds its first process and a QEMU. Returns 0, or complains and returns the exit status. */
 	int (*add_programs)(const struct vm_config *config, struct ram_disk *disk);
 	/* Changes the machine that the host boots on, which starts as a copy of its guest's. */
 	void (*adapt_machine)(struct vm_config *host);

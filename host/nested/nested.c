@@ -27,7 +27,7 @@ static GPtrArray *no_arguments;
 
 static const struct host_kind *kind_of(const struct vm_config *config)
 {
-	return config->target->platform->host_kind;
+	return config->target->platform == &platform_nested_virt ? &host_arm64 : &host_x86;
 }
 
 /* The script talks to the user itself. */

@@ -88,7 +88,6 @@ static bool write_job(const struct vm_config *config, const struct guest *guest,
 }
 
 const struct host_kind host_x86 = {
-	.init = NESTED_INIT,
 	/* From "mitigations" on, they only spare the emulator work. */
 	.options = "console=ttyS0 earlyprintk=serial LD_LIBRARY_PATH=" JOB_LIBRARIES
 		   " mitigations=off no_timer_check hpet=disable",

@@ -1,7 +1,7 @@
 #include "host/target/platform.h"
 
-#include "host/nested/kind.h"
 #include "host/qemu/skiboot.h"
+#include "host/target/target.h"
 
 /* One instruction is one nanosecond, and no time passes otherwise: counts and times repeat exactly. */
 #define EXACT_TIME " -accel tcg -icount shift=0,sleep=off"
@@ -63,7 +63,7 @@ const struct platform platform_nested_pc = {
 	.kernel_options = AS_LINUX_ON_KVM,
 	.migrates = true,
 	.host = &simulated_host,
-	.host_kind = &host_x86,
+	.host_init = NESTED_INIT,
 };
 
 const struct platform platform_pseries = {
@@ -113,7 +113,7 @@ const struct platform platform_nested_virt = {
 	.name = "nested KVM",
 	.migrates = true,
 	.host = &emulated_host,
-	.host_kind = &host_arm64,
+	.host_init = NESTED_INIT_ARM64,
 };
 
 const struct platform platform_kvm_arm64 = {

@@ -3,7 +3,6 @@
 
 #include "host/support/strings.h"
 
-struct host_kind;
 struct vm_config;
 
 /* A hypervisor that runs beneath an unmodified guest, and QEMU's plugin for it. */
@@ -29,7 +28,7 @@ struct platform {
 	void (*add_firmware)(const struct vm_config *config, GPtrArray *argv);
 	/* Set if the guest runs on KVM, in a Linux that is itself booted on this other platform. */
 	const struct platform *host;
-	const struct host_kind *host_kind;
+	const char *host_init; /* the shipped file that is that Linux's first process */
 };
 
 extern const struct platform platform_kvm, platform_pc, platform_simulated_pc, platform_nested_pc, platform_pseries,

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "host/command.h"
-#include "host/nested/kind.h"
 #include "host/support/build_tree.h"
 #include "host/support/process.h"
 #include "host/target/dump_target.h"
@@ -143,7 +142,7 @@ bool vm_config_check_build(const struct vm_config *config)
 	const struct platform *platform = config->target->platform;
 	const struct simulator *simulator = platform_simulator(platform);
 
-	if (platform->host && !(build_is_current(platform->host_kind->init) && build_is_current(NESTED_KERNEL_SCRIPT)))
+	if (platform->host && !(build_is_current(platform->host_init) && build_is_current(NESTED_KERNEL_SCRIPT)))
 		return false;
 	return !simulator || (build_is_current(simulator->image) && build_is_current(simulator->plugin));
 }

@@ -3,6 +3,7 @@
 #include "kernel/arm64/memory.h"
 #include "kernel/arm64/trap.h"
 #include "kernel/machine.h"
+#include "kernel/options.h"
 #include "lib/arch.h"
 #include "lib/format.h"
 #include "lib/memory.h"
@@ -77,7 +78,8 @@ void identity_read(void)
 			format(machine.vendor, sizeof(machine.vendor), "%s", implementers[i].name);
 	format(machine.hypervisor, sizeof(machine.hypervisor), "%s", hypervisor_name());
 	machine.environment = machine.hypervisor[0] ? "virtual" : "hardware";
-	if (text_equal(machine.hypervisor, "barepmu-sim"))
+	/* Nothing shows that KVM's own counters are emulated, unless its host says so. */
+	if (text_equal(machine.hypervisor, "barepmu-sim") || option_text("host.emulator"))
 		machine.environment = "simulated";
 	machine_describe("cpu", "%s part %#x r%up%u in %s", machine.vendor, machine.model, machine.stepping >> 4,
 			 machine.stepping & 0xf, firmware.model);
