@@ -66,7 +66,7 @@ static void run_slices(struct trial *t, struct run *run)
 static s64 explained_surplus(const struct trial *t, const struct run *run, const struct pmu_counter *counter,
 			     unsigned slice)
 {
-	s64 most = (run->ticks[slice] - run->least_ticks) * MOST_EVENTS_IN_A_TICK;
+	s64 most = (run->ticks[slice] - run->least_ticks) * (s64)most_events_in_a_tick();
 
 	for_each_in_set(t->pmu, peer, run->counters)
 		if (run->events[peer->index] == run->events[counter->index])

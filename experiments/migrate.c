@@ -158,7 +158,8 @@ static void running(struct trial *t)
 	read_counters(t->pmu, counters, after);
 	/* A migration may also set the clock back, and then we allow one second. */
 	s64 elapsed = (s64)(ticks_now() - start);
-	s64 most = (elapsed > 0 ? elapsed : (s64)ticks_per_second) * MOST_EVENTS_IN_A_TICK;
+	s64 in_a_second = (s64)(ticks_per_second * most_events_in_a_tick());
+	s64 most = elapsed > 0 ? elapsed * (s64)most_events_in_a_tick() : in_a_second;
 
 	count_work(t, counters, moved);
 	for_each_in_set(t->pmu, counter, counters) {
@@ -166,7 +167,7 @@ static void running(struct trial *t)
 		/* A host may hide the pause from the guest's clock, and not from its cycles. */
 		check_between(
 			t, "values", counter_gain(before[counter->index], after[counter->index], counter->width), 0,
-			counter->setting.event.exact ? most : MAX(most, (s64)ticks_per_second * MOST_EVENTS_IN_A_TICK));
+			counter->setting.event.exact ? most : MAX(most, in_a_second));
 		for (unsigned user = 0; user < 2; user++)
 			check_work(t, counter, user, unmoved[user][counter->index], moved[user][counter->index]);
 	}

@@ -39,7 +39,7 @@ static s64 read_tightly(struct trial *t, const struct pmu_counter *counter, cons
 		code_fence();
 		readings[i] = route_read(route);
 	}
-	u64 plausible = (ticks_now() - start + 1) * MOST_EVENTS_IN_A_TICK;
+	u64 plausible = (ticks_now() - start + 1) * most_events_in_a_tick();
 
 	for (unsigned i = 1; i < count; i++) {
 		struct step step = counter_step(readings[i - 1], readings[i], width, MIN(plausible, BIT(30)));

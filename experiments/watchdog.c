@@ -90,10 +90,18 @@ static unsigned long longest_spin(void)
 	return total_passes_in(ticks_per_second / 2);
 }
 
+/* The period is in cycles, and the heartbeat in ticks. Only a coarse clock makes that matter: a pass is a cycle or two. */
+static u64 cycles_in_a_tick(void)
+{
+	return ticks_per_second < COARSE_TICKS_PER_SECOND ? MAX(total_passes_in(1024) / 1024, 1) : 1;
+}
+
 /* The period is long enough that the heartbeat, the watchdog and the profiler leave most of the time to the spin. */
 static unsigned long first_period(struct pmu_counter *watchdog, struct pmu_setting setting)
 {
-	return (unsigned long)MAX(2 * timer_period_from(FIRST_PERIOD / 2), 8 * overflow_cost(watchdog, setting));
+	u64 scale = cycles_in_a_tick();
+
+	return (unsigned long)(scale * MAX(2 * timer_period_from(FIRST_PERIOD / 2 / scale), 8 * overflow_cost(watchdog, setting)));
 }
 
 static bool watch_once(struct pmu_counter *const counters[ROLES], const struct pmu_setting settings[ROLES],
@@ -104,7 +112,7 @@ static bool watch_once(struct pmu_counter *const counters[ROLES], const struct p
 			       .periods_left = PERIODS_TO_FIRE + 2};
 	unsigned long passes = MIN(SPIN_PERIODS * period, longest_spin());
 
-	if (!timer_start(period / 2, heartbeat))
+	if (!timer_start(period / 2 / cycles_in_a_tick(), heartbeat))
 		return false;
 	sampler_attach(&watch.sampler);
 	sampler_add(&watch.sampler, counters[WATCHDOG], settings[WATCHDOG], period);

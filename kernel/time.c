@@ -1,5 +1,7 @@
 #include "kernel/time.h"
 
+#include "lib/allowances.h"
+
 u64 ticks_per_second;
 bool ticks_stand_still;
 
@@ -11,4 +13,9 @@ void ticks_wait(u64 ticks)
 	while (ticks_now() - start < ticks)
 		for (unsigned pause = 0; pause < 1000; pause++)
 			__asm__ volatile("");
+}
+
+u64 most_events_in_a_tick(void)
+{
+	return MOST_EVENTS_IN_A_TICK * (COARSE_TICKS_PER_SECOND / (ticks_per_second + 1) + 1);
 }

@@ -15,4 +15,7 @@ static inline u64 ticks_in_microseconds(u64 microseconds)
 	return ticks_per_second * microseconds / 1000000;
 }
 
+/* Returns the most events that a core can count in one tick. */
+u64 most_events_in_a_tick(void);
+
 void ticks_wait(u64 ticks);

@@ -12,6 +12,8 @@
 #define SKID_ALLOWANCE 20000
 /* A core retires at most a dozen instructions in a cycle, and a tick of POWER's time base lasts up to ten cycles. */
 #define MOST_EVENTS_IN_A_TICK 128
+/* An Arm core's timer may tick at only 24 MHz. Below this rate a tick may last for many cycles. */
+#define COARSE_TICKS_PER_SECOND 500000000
 /* Reference cycles keep the TSC's rate. A core in turbo may run at five times that, so we assume this many passes. */
 #define PASSES_IN_A_TICK_LEAST 6
 

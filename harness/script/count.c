@@ -20,7 +20,7 @@ static struct {
 /* Returns the fewest ticks in which a counter can gain 2^bits events. */
 static u64 ticks_to_gain(unsigned bits)
 {
-	return low_bits(bits) / MOST_EVENTS_IN_A_TICK;
+	return low_bits(bits) / most_events_in_a_tick();
 }
 
 static struct run run_once(const struct script_job *job)

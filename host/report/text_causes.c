@@ -82,8 +82,10 @@ static const char *in_a_line(const struct terminal *terminal, const struct miss 
 
 	if (!check)
 		return arena_join(terminal->arena, label, ": ", miss->experiment->reason);
-	return arena_print(terminal->arena, "%s: expected %s, observed %s",
-			   arena_join(terminal->arena, label, " ", check->name), check->expected, check->observed);
+	return arena_print(terminal->arena, "%s: expected %s, observed %s%s%.*s",
+			   arena_join(terminal->arena, label, " ", check->name), check->expected, check->observed,
+			   *check->erratum && !with_label ? "; known as " : "",
+			   with_label ? 0 : (int)strcspn(check->erratum, ":"), check->erratum);
 }
 
 static void put_title(const struct terminal *terminal, const struct cause *cause, const char *more)
