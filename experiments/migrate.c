@@ -165,9 +165,8 @@ static void running(struct trial *t)
 	for_each_in_set(t->pmu, counter, counters) {
 		trial_case(t, .counter = counter);
 		/* A host may hide the pause from the guest's clock, and not from its cycles. */
-		check_between(
-			t, "values", counter_gain(before[counter->index], after[counter->index], counter->width), 0,
-			counter->setting.event.exact ? most : MAX(most, in_a_second));
+		check_between(t, "values", counter_gain(before[counter->index], after[counter->index], counter->width),
+			      0, counter->setting.event.exact ? most : MAX(most, in_a_second));
 		for (unsigned user = 0; user < 2; user++)
 			check_work(t, counter, user, unmoved[user][counter->index], moved[user][counter->index]);
 	}

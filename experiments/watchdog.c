@@ -90,7 +90,8 @@ static unsigned long longest_spin(void)
 	return total_passes_in(ticks_per_second / 2);
 }
 
-/* The period is in cycles, and the heartbeat in ticks. Only a coarse clock makes that matter: a pass is a cycle or two. */
+/* The period is in cycles, and the heartbeat in ticks. Only a coarse clock makes that matter: a pass is a cycle or two.
+ */
 static u64 cycles_in_a_tick(void)
 {
 	return ticks_per_second < COARSE_TICKS_PER_SECOND ? MAX(total_passes_in(1024) / 1024, 1) : 1;
@@ -101,7 +102,8 @@ static unsigned long first_period(struct pmu_counter *watchdog, struct pmu_setti
 {
 	u64 scale = cycles_in_a_tick();
 
-	return (unsigned long)(scale * MAX(2 * timer_period_from(FIRST_PERIOD / 2 / scale), 8 * overflow_cost(watchdog, setting)));
+	return (unsigned long)(scale * MAX(2 * timer_period_from(FIRST_PERIOD / 2 / scale),
+					   8 * overflow_cost(watchdog, setting)));
 }
 
 static bool watch_once(struct pmu_counter *const counters[ROLES], const struct pmu_setting settings[ROLES],

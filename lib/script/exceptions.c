@@ -49,8 +49,11 @@ const char *const script_exception_names[] = {
 
 u32 exception_text(const char *name)
 {
-	for (u32 i = 2; name && script_exception_names[i]; i++)
-		if (text_after(name, script_exception_names[i]))
+	for (u32 i = 2; name && script_exception_names[i]; i++) {
+		const char *detail = text_after(name, script_exception_names[i]);
+
+		if (detail && (*detail < 'a' || *detail > 'z'))
 			return FIRST_EXCEPTION_TEXT + i;
+	}
 	return FIRST_EXCEPTION_TEXT + (name != NULL);
 }

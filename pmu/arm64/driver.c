@@ -203,8 +203,13 @@ static void add_events(struct pmu *pmu)
 
 static void add_untested(struct pmu *pmu, u64 debug)
 {
-	u64 machine_id = 0;
+	u64 machine_id = 0, tested = BIT(ARM_SW_INCR) | BIT(ARM_EXC_TAKEN) | BIT(ARM_CHAIN);
+	u64 first = register_read(PMCEID0), second = register_read(PMCEID1);
 
+	for (enum event_id id = 0; id < EVENT_KINDS; id++)
+		tested |= BIT(pmu->events[id].code);
+	pmu_add_untested(pmu, (((u32)first | second << 32) & ~tested) || (first | second) >> 32,
+			 "further common events");
 	if (pmu->version >= PMUV3(4))
 		register_try_read(PMMIR, &machine_id);
 	pmu_add_untested(pmu, bit_field(debug, 35, 32), "statistical profiling (SPE)");

@@ -14,13 +14,15 @@
 #define BIG_CORE 0x40000001
 
 struct machine machine;
-static const char *host_kernel, *mediated;
+static const char *host_kernel, *mediated, *emulator;
 static u32 core_type;
 
 const char *option_text(const char *name)
 {
 	if (strcmp(name, "host.enable_mediated_pmu") == 0)
 		return mediated;
+	if (strcmp(name, "host.emulator") == 0)
+		return emulator;
 	return strcmp(name, "host.kernel") != 0 ? NULL : host_kernel;
 }
 
@@ -243,6 +245,31 @@ static void power8_loses_an_alert_only_to_a_write_of_a_control(void **state)
 	assert_string_equal(excuse_of("explore.long", "overflow-missing", plain, 1), "none");
 }
 
+static void qemus_arm_faults_hide_none_of_kvms(void **state)
+{
+	const struct test_case by_pmcr = {.workload = "pmcr"}, read = {.workload = "CR or EN"},
+			       write = {.workload = "EN"};
+
+	(void)state;
+	machine = (struct machine){.arch = "arm64", .hypervisor = "QEMU"};
+	assert_string_equal(excuse("overflow.prompt", "event-counter"), "qemu-late-overflow");
+	assert_string_equal(excuse("overflow.prompt", "cycle-counter"), "none");
+	assert_string_equal(excuse_of("overflow.level", "raised", by_pmcr, 1), "qemu-pmcr-level");
+	assert_string_equal(excuse_of("register.el0", "denied", read, 1), "none");
+	strcpy(machine.hypervisor, "barepmu-sim");
+	assert_string_equal(excuse("overflow.prompt", "event-counter"), "none");
+	strcpy(machine.hypervisor, "KVM");
+	assert_string_equal(excuse("overflow.prompt", "event-counter"), "none");
+	assert_string_equal(excuse_of("register.el0", "denied", read, 1), "none");
+	emulator = "qemu";
+	assert_string_equal(excuse("overflow.prompt", "event-counter"), "qemu-late-overflow");
+	assert_string_equal(excuse_of("register.el0", "denied", read, 1), "qemu-el0-escape");
+	assert_string_equal(excuse_of("register.el0", "denied", write, 1), "none");
+	assert_string_equal(excuse_of("overflow.level", "raised", by_pmcr, 1), "none");
+	assert_string_equal(excuse_of("overflow.lengths", "half-range", by_pmcr, -1), "none");
+	emulator = NULL;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -257,6 +284,7 @@ int main(void)
 		cmocka_unit_test(kvms_deviations_keep_to_their_versions_and_cases),
 		cmocka_unit_test(nothing_excuses_the_bugs_of_kvm_5_10),
 		cmocka_unit_test(power8_loses_an_alert_only_to_a_write_of_a_control),
+		cmocka_unit_test(qemus_arm_faults_hide_none_of_kvms),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
