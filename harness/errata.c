@@ -84,7 +84,7 @@
 					     .source = "Linux commit ecb490770ad4"
 
 #define KVM_NO_STATUS_SET                                                                                              \
-	"kvm-no-status-set", AMD, KVM, .linux_before = LINUX(6, 18, 0), .backport = LINUX(6, 12, 54),                  \
+	"kvm-no-status-set", AMD, KVM, .linux_before = LINUX(6, 18, 0), .backports = {LINUX(6, 12, 54)},               \
 				       .effect = "KVM before 6.18 and 6.12.54 offers PerfMonV2 without this register", \
 				       .source = "Linux commit 68e61f6fd656"
 
@@ -95,7 +95,8 @@
 		.source = "Linux 6.12, hsw_limit_period()"
 
 #define KVM_BRANCH_PERIOD_ONE                                                                                          \
-	"kvm-branch-period-one", INTEL, KVM, .linux_before = LINUX(6, 19, 0), .emulated_only = true,                   \
+	"kvm-branch-period-one", INTEL, KVM, .linux_before = LINUX(6, 19, 0),                                          \
+					     .backports = {LINUX(6, 1, 162), LINUX(6, 12, 68)}, .emulated_only = true, \
 					     .events = "branches",                                                     \
 					     .effect = "before 6.19 and its backports, the host takes a branch "       \
 						       "period of 1 for a request to trace branches",                  \

@@ -18,8 +18,8 @@ struct erratum {
 	bool noisy;	    /* the erratum comes and goes between boots */
 	unsigned stepping;
 	u32 microcode_before; /* the microcode level that mends it */
-	/* The first Linux that mends it, and a stable release with the fix. Both are compared with host.kernel. */
-	u32 linux_before, backport;
+	/* The first Linux that mends it, and stable releases with the fix. All are compared with host.kernel. */
+	u32 linux_before, backports[2];
 	u32 linux_from;		  /* the first Linux that has it */
 	const char *host_setting; /* a host.* option whose value 0 rules it out */
 	/* These globs choose the cases. Each one that is set must match. None covers several counters at once. */

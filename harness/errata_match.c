@@ -40,8 +40,10 @@ static bool host_is_free_of(const struct erratum *erratum)
 		return true;
 	if (host && host < erratum->linux_from)
 		return true;
-	return host && erratum->linux_before &&
-	       (host >= erratum->linux_before || (host >> 16 == erratum->backport >> 16 && host >= erratum->backport));
+	for (size_t i = 0; host && i < ARRAY_SIZE(erratum->backports); i++)
+		if (host >> 16 == erratum->backports[i] >> 16 && host >= erratum->backports[i])
+			return true;
+	return host && erratum->linux_before && host >= erratum->linux_before;
 }
 
 static bool is_on_qemu(void)

@@ -3,7 +3,7 @@
  * perf event of the host (pmc_reprogram_counter).
  *
  * Sources: Linux's arch/x86/kvm/pmu.c, with vmx/pmu_intel.c of 6.1 for Intel and svm/pmu.c of 6.12 for AMD.
- * tests/kvm-model.bats holds the AMD model to the verdicts of the real KVM.
+ * tests/kvm-model.bats holds both models to the verdicts of the real KVM.
  */
 #include "sim/x86/families/kvm.h"
 
@@ -108,8 +108,7 @@ static const struct layer kvm = {
 
 static void boot_intel(struct sim_cpu *cpu)
 {
-	kvm_events_boot(cpu, KVM_IGNORES_MASK | KVM_OFFSETS_PERIOD | KVM_SLEEPS_ON_OVERFLOW | KVM_OVERFLOWS_ON_WRITE |
-				     KVM_TRACES_BRANCHES);
+	kvm_events_boot(cpu, KVM_IGNORES_MASK | KVM_OFFSETS_PERIOD | KVM_SLEEPS_ON_OVERFLOW | KVM_OVERFLOWS_ON_WRITE);
 	kvm_clear_global_control(cpu);
 	intel_add_full_width_writes(cpu);
 	/* QEMU writes its own value at reset, and KVM does not add the bit for a PMU (kvm_set_msr_common). */

@@ -213,6 +213,12 @@ static void kvms_deviations_keep_to_their_versions_and_cases(void **state)
 	assert_string_equal(
 		excuse_of("overflow.edges", "one-interrupt", (struct test_case){.event = "branches", VALUE(2)}, -1),
 		"none");
+	under_kvm("6.12.67");
+	assert_string_equal(excuse_of("overflow.edges", "one-interrupt", one, -1), "kvm-branch-period-one");
+	under_kvm("6.12.68");
+	assert_string_equal(excuse_of("overflow.edges", "one-interrupt", one, -1), "none");
+	under_kvm("6.1.162");
+	assert_string_equal(excuse_of("overflow.edges", "one-interrupt", one, -1), "none");
 	under_kvm("6.19.0");
 	assert_string_equal(excuse_of("overflow.points", "one-interrupt", lone, -1), "kvm-lost-overflow");
 	assert_string_equal(excuse_of("overflow.points", "one-interrupt", lone, 1), "none");
