@@ -22,7 +22,8 @@ catches() {
 
 @test "every script passes or does not apply on Intel" {
 	on sim:intel 0 --set rdpmc=37,rdmsr=113 "$ROOT"/scripts/*.pmu
-	equal "$(passed)" "all-counters event-survey exact-loop exit-costs lost-overflow lvtpc-masks-on-intel rdpmc-fast-bit rings \
+	equal "$(passed)" "all-counters branch-period-one event-survey exact-loop exit-costs intel-freeze intel-misc-enable \
+lost-overflow lvtpc-masks-on-intel overflow-in-halt rdpmc-fast-bit rings short-period \
 snippet stale-interrupt-bit stale-period trapped-instructions trapped-mask write-offset write-running"
 	equal "$(median_of script.exact-loop interrupts)" 100
 	equal "$(median_of script.snippet read-counter-0)" 38

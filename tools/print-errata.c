@@ -36,7 +36,8 @@ static void put_machines(const struct erratum *erratum)
 	put_text(", ", erratum->on_qemu ? "on QEMU's own Arm PMU, with or without KVM above it" : NULL);
 	put_release(", from", erratum->linux_from);
 	put_release(", mended in", erratum->linux_before);
-	put_release(" and", erratum->backport);
+	for (size_t i = 0; i < ARRAY_SIZE(erratum->backports); i++)
+		put_release(" and", erratum->backports[i]);
 	put_text(", ", erratum->emulated_only ? "not with a mediated PMU" : NULL);
 	put_text(", not with 0 for ", erratum->host_setting);
 }

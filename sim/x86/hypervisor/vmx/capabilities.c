@@ -30,28 +30,23 @@ enum {
 /* Four levels, write-back tables, 2 MiB pages, and both kinds of INVEPT. */
 #define EPT_CAPABILITIES (BIT(6) | BIT(14) | BIT(16) | BIT(20) | BIT(25) | BIT(26))
 
-/* The low half of such a register has the controls that must be 1, and the high half those that may be. */
-#define CONTROLS(required, optional) ((u64)((required) | (optional)) << 32 | (required))
-
-#define PIN CONTROLS(PIN_EXTERNAL_INTERRUPT_EXITING | PIN_NMI_EXITING, PIN_VIRTUAL_NMIS)
-/* Processors without MONITOR and MWAIT, as here, make no exits for them. */
+/* Each of these controls may be 0 or 1. Processors without MONITOR and MWAIT, as here, make no exits for them. */
+#define PIN (PIN_EXTERNAL_INTERRUPT_EXITING | PIN_NMI_EXITING | PIN_VIRTUAL_NMIS)
 #define PRIMARY                                                                                                        \
-	CONTROLS(PRIMARY_IO_EXITING | PRIMARY_CR8_LOAD_EXITING | PRIMARY_CR8_STORE_EXITING,                            \
-		 PRIMARY_INTERRUPT_WINDOW_EXITING | PRIMARY_TSC_OFFSETTING | PRIMARY_HLT_EXITING |                     \
-			 PRIMARY_INVLPG_EXITING | PRIMARY_MWAIT_EXITING | PRIMARY_RDPMC_EXITING |                      \
-			 PRIMARY_CR3_LOAD_EXITING | PRIMARY_CR3_STORE_EXITING | PRIMARY_NMI_WINDOW_EXITING |           \
-			 PRIMARY_MOV_DR_EXITING | PRIMARY_MSR_BITMAPS | PRIMARY_MONITOR_EXITING |                      \
-			 PRIMARY_ACTIVATE_SECONDARY)
+	(PRIMARY_INTERRUPT_WINDOW_EXITING | PRIMARY_TSC_OFFSETTING | PRIMARY_HLT_EXITING | PRIMARY_INVLPG_EXITING |    \
+	 PRIMARY_MWAIT_EXITING | PRIMARY_RDPMC_EXITING | PRIMARY_CR3_LOAD_EXITING | PRIMARY_CR3_STORE_EXITING |        \
+	 PRIMARY_CR8_LOAD_EXITING | PRIMARY_CR8_STORE_EXITING | PRIMARY_NMI_WINDOW_EXITING | PRIMARY_MOV_DR_EXITING |  \
+	 PRIMARY_IO_EXITING | PRIMARY_MSR_BITMAPS | PRIMARY_MONITOR_EXITING | PRIMARY_ACTIVATE_SECONDARY)
 #define ON_EXIT                                                                                                        \
-	CONTROLS(ON_EXIT_SAVE_DEBUG_CONTROLS | ON_EXIT_64_BIT_HOST | ON_EXIT_ACKNOWLEDGE_INTERRUPT,                    \
-		 ON_EXIT_LOAD_PERF_GLOBAL_CTRL | ON_EXIT_LOAD_EFER)
+	(ON_EXIT_SAVE_DEBUG_CONTROLS | ON_EXIT_64_BIT_HOST | ON_EXIT_LOAD_PERF_GLOBAL_CTRL |                           \
+	 ON_EXIT_ACKNOWLEDGE_INTERRUPT | ON_EXIT_LOAD_EFER)
 #define ON_ENTRY                                                                                                       \
-	CONTROLS(ON_ENTRY_LOAD_DEBUG_CONTROLS,                                                                         \
-		 ON_ENTRY_IA32E_MODE | ON_ENTRY_LOAD_PERF_GLOBAL_CTRL | ON_ENTRY_LOAD_EFER)
+	(ON_ENTRY_LOAD_DEBUG_CONTROLS | ON_ENTRY_IA32E_MODE | ON_ENTRY_LOAD_PERF_GLOBAL_CTRL | ON_ENTRY_LOAD_EFER)
+#define MAY_BE_SET(controls) ((u64)(controls) << 32)
 
-static u64 secondary(void)
+static u32 secondary(void)
 {
-	return qemu_habits.nests_without_paging ? CONTROLS(0, SECONDARY_EPT | SECONDARY_UNRESTRICTED_GUEST) : 0;
+	return qemu_habits.nests_without_paging ? SECONDARY_EPT | SECONDARY_UNRESTRICTED_GUEST : 0;
 }
 
 void vmx_describe(u32 leaf, struct sim_cpuid *result)
@@ -68,17 +63,17 @@ bool vmx_read_msr(u32 msr, u64 *value)
 
 	const u64 registers[] = {
 		VMCS_REVISION | PAGE_SIZE << 32 | WRITE_BACK << 50,
-		[IA32_VMX_PINBASED_CTLS - IA32_VMX_BASIC] = PIN,
-		[IA32_VMX_PROCBASED_CTLS - IA32_VMX_BASIC] = PRIMARY,
-		[IA32_VMX_EXIT_CTLS - IA32_VMX_BASIC] = ON_EXIT,
-		[IA32_VMX_ENTRY_CTLS - IA32_VMX_BASIC] = ON_ENTRY,
+		[IA32_VMX_PINBASED_CTLS - IA32_VMX_BASIC] = MAY_BE_SET(PIN),
+		[IA32_VMX_PROCBASED_CTLS - IA32_VMX_BASIC] = MAY_BE_SET(PRIMARY),
+		[IA32_VMX_EXIT_CTLS - IA32_VMX_BASIC] = MAY_BE_SET(ON_EXIT),
+		[IA32_VMX_ENTRY_CTLS - IA32_VMX_BASIC] = MAY_BE_SET(ON_ENTRY),
 		[IA32_VMX_MISC - IA32_VMX_BASIC] = MISC_SAVES_LMA,
 		[IA32_VMX_CR0_FIXED0 - IA32_VMX_BASIC] = CR0_PE | CR0_NE | CR0_PG,
 		[IA32_VMX_CR0_FIXED1 - IA32_VMX_BASIC] = ~0U,
 		[IA32_VMX_CR4_FIXED0 - IA32_VMX_BASIC] = CR4_VMXE,
 		[IA32_VMX_CR4_FIXED1 - IA32_VMX_BASIC] = CR4_ALLOWED,
 		[IA32_VMX_VMCS_ENUM - IA32_VMX_BASIC] = HIGHEST_FIELD,
-		[IA32_VMX_PROCBASED_CTLS2 - IA32_VMX_BASIC] = secondary(),
+		[IA32_VMX_PROCBASED_CTLS2 - IA32_VMX_BASIC] = MAY_BE_SET(secondary()),
 		[IA32_VMX_EPT_VPID_CAP - IA32_VMX_BASIC] = secondary() ? EPT_CAPABILITIES : 0,
 	};
 
@@ -86,14 +81,9 @@ bool vmx_read_msr(u32 msr, u64 *value)
 	return true;
 }
 
-static bool obeys(u32 controls, u64 offer)
-{
-	return !(~controls & (u32)offer) && !(controls & ~(offer >> 32));
-}
-
 bool controls_are_offered(const struct vmcs *vmcs)
 {
-	return obeys(vmcs->pin_controls, PIN) && obeys(vmcs->primary_controls, PRIMARY) &&
-	       obeys(vmcs->exit_controls, ON_EXIT) && obeys(vmcs->entry_controls, ON_ENTRY) &&
-	       (!(vmcs->primary_controls & PRIMARY_ACTIVATE_SECONDARY) || obeys(vmcs->secondary_controls, secondary()));
+	return !(vmcs->pin_controls & ~PIN) && !(vmcs->primary_controls & ~PRIMARY) &&
+	       !(vmcs->exit_controls & ~ON_EXIT) && !(vmcs->entry_controls & ~ON_ENTRY) &&
+	       !(vmcs->primary_controls & PRIMARY_ACTIVATE_SECONDARY && vmcs->secondary_controls & ~secondary());
 }

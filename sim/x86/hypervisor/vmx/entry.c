@@ -25,6 +25,13 @@ static u64 intercepts_of(const struct vmcs *vmcs)
 /* KVM needs none of these. It injects a software interrupt only to repeat one, and no exit here leaves it one. */
 static const char *not_simulated(const struct vmcs *vmcs)
 {
+	if (~vmcs->pin_controls & (PIN_EXTERNAL_INTERRUPT_EXITING | PIN_NMI_EXITING) ||
+	    ~vmcs->primary_controls & (PRIMARY_IO_EXITING | PRIMARY_CR8_LOAD_EXITING | PRIMARY_CR8_STORE_EXITING))
+		return "leaves interrupts, NMIs, ports or CR8 to its own guest";
+	if (~vmcs->exit_controls &
+		    (ON_EXIT_64_BIT_HOST | ON_EXIT_ACKNOWLEDGE_INTERRUPT | ON_EXIT_SAVE_DEBUG_CONTROLS) ||
+	    ~vmcs->entry_controls & ON_ENTRY_LOAD_DEBUG_CONTROLS)
+		return "lacks a control of entries or exits that KVM always sets";
 	if (vmcs->inject & EVENT_VALID && (vmcs->inject & EVENT_TYPE) > EVENT_EXCEPTION)
 		return "injects a software interrupt";
 	if (vmcs->page_fault_mask || vmcs->page_fault_match)
