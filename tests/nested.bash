@@ -1,4 +1,4 @@
-# What the tests of nested:kvm-amd share. Load it after `common`.
+# What the tests of nested:kvm-amd and nested:kvm-intel share. Load it after `common`.
 # shellcheck disable=SC2016 # jq expands its own variables
 
 need_nested() {
@@ -10,8 +10,8 @@ need_debian_kernels() {
 	command -v apt-get >/dev/null || skip "Debian's kernels come through apt"
 }
 
-# nested STATUS [ARGUMENT]...: leaves the JSON report in $output.
-nested() { exits "$1" barepmu run --target nested:kvm-amd --format json "${@:2}"; }
+# nested STATUS [ARGUMENT]...: leaves the JSON report in $output. The target is that of $VENDOR, or else AMD's.
+nested() { exits "$1" barepmu run --target "nested:kvm-${VENDOR:-amd}" --format json "${@:2}"; }
 
 # with_status STATUS: the experiments that have it, on one line.
 with_status() { json --arg status "$1" '[.experiments[] | select(.status == $status).name] | join(" ")'; }

@@ -1,4 +1,4 @@
-# nested:kvm-amd: one boot of a real KVM, and all that can be wrong with a host's kernel. tests/soak/ boots the others.
+# The nested targets of x86: one boot of each real KVM, and all that can be wrong with a host's kernel. tests/soak/ boots the others.
 # shellcheck disable=SC2016,SC2154 # mock programs are quoted; bats sets stderr
 load common
 load nested
@@ -22,6 +22,14 @@ setup() {
 	exits 0 barepmu report log
 	contains "$output" "Host        Linux 6.12"
 	contains "${output//$'\n'/ }" "only their ratios mean anything"
+}
+
+@test "Linux's real KVM on Intel counts and interrupts, through EPT and an enlightened VMCS" {
+	need_debian_kernels
+	VENDOR=intel nested 0 --verbose count.exact count.rings overflow.delivery register.width
+	equal "$(json '[.experiments[].status] | unique | join(" ")') $(json '.experiments | length')" "pass 4"
+	equal "$(json '.simulated, (.machine | .hypervisor, .pmu, .["pmu-version"])' | xargs)" "true KVMKVMKVM intel-arch 2"
+	contains "$stderr" "Using Hyper-V Enlightened VMCS"
 }
 
 # module FILE [DEPENDENCY,...]
@@ -77,7 +85,7 @@ mock_host() {
 	[[ -e tree ]] || tree
 }
 
-mocked() { exits "$1" barepmu run --target nested:kvm-amd --qemu /bin/true --host-kernel tree "${@:2}"; }
+mocked() { exits "$1" barepmu run --target "nested:kvm-${VENDOR:-amd}" --qemu /bin/true --host-kernel tree "${@:2}"; }
 
 modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; }
 
@@ -102,6 +110,17 @@ modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; 
 	equal "$(tail -n 2 job)" $'-cpu\na b'
 }
 
+@test "the target for Intel takes that vendor's module, model and extension" {
+	mock_host
+	module tree/arch/x86/kvm/kvm-intel.ko kvm
+	VENDOR=intel mocked 2
+	contains "$stderr" "no KVM for Intel: its configuration lacks CONFIG_KVM_INTEL"
+	echo CONFIG_KVM_INTEL=m >>tree/.config
+	VENDOR=intel mocked 0 --fault dead-fixed-counter
+	equal "$(modules_in_ram_disk)" "00-irqbypass 01-kvm 02-kvm_intel"
+	contains "$(<called)" "model=intel fault=dead-fixed-counter vmx=1"
+}
+
 @test "a tree without a kernel, KVM or a module that KVM needs is refused with the cause" {
 	mock_host
 	rm tree/virt/lib/irqbypass.ko
@@ -119,7 +138,8 @@ modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; 
 	[[ ! -e called ]]
 }
 
-@test "a package is unpacked once, with its modules' package, and needs no apt" {
+@test "a package is unpacked once, with its modules' package, for both vendors, and needs no apt" {
+	module tree/arch/x86/kvm/kvm-intel.ko kvm
 	packages
 	mock_host
 	program apt-get <<<'exit 99'
@@ -129,6 +149,9 @@ modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; 
 	mocked 0 --host-kernel "$PWD/linux-binary-9.9_1_amd64.deb"
 	lacks "$stderr" "unpacking"
 	lacks "$(<job)" "$PWD"
+	VENDOR=intel mocked 0 --host-kernel linux-binary-9.9_1_amd64.deb
+	lacks "$stderr" "unpacking"
+	equal "$(modules_in_ram_disk)" "00-irqbypass 01-kvm 02-kvm_intel"
 }
 
 @test "a bad package is refused with the cause, and leaves nothing in the cache" {
@@ -246,4 +269,6 @@ modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; 
 	contains "$stderr" "bin/wrapper must run inside the simulated host"
 	exits 2 barepmu run --target sim:intel --set svm=1
 	contains "$stderr" "svm=1: sim:intel"
+	exits 2 barepmu run --target sim:amd --set vmx=1
+	contains "$stderr" "vmx=1: sim:amd"
 }

@@ -1,4 +1,5 @@
-# Debian's kernels give the right verdicts as the host of nested:kvm-amd.
+# Debian's kernels give the right verdicts as the host of nested:kvm-amd and nested:kvm-intel.
+# What holds for both vendors is a function, with a test for each.
 # shellcheck disable=SC2016,SC2154 # jq expands its own variables; bats sets stderr
 load ../common
 load ../nested
@@ -8,6 +9,15 @@ setup() {
 	need_debian_kernels
 	cd "$BATS_FILE_TMPDIR" || return
 }
+
+# on VENDOR FUNCTION: each vendor keeps its reports in a folder of its own.
+on() {
+	mkdir -p "$1" && cd "$1" || return
+	VENDOR=$1 MODULE=kvm_$1 "$2"
+}
+
+# either AMD INTEL
+either() { if [[ $VENDOR == amd ]]; then echo "$1"; else echo "$2"; fi; }
 
 # healthy NAME [OPTION]...: the default suite passes with every portable group run. Its report stays in NAME.json.
 healthy() {
@@ -23,44 +33,59 @@ healthy() {
 # and a third on which sequences the search then makes.
 deviates() {
 	equal "$(json '[.experiments[].checks[].erratum // empty | capture("^kvm-(?<name>[a-z-]+)").name] | unique
-		- ["global-control-zero", "no-status-set", "stale-interrupt-bit"] | join(" ")')" "$*"
+		- ["global-control-zero", "no-status-set", "stale-interrupt-bit"] | join(" ")')" "$(printf '%s\n' "$@" | LC_ALL=C sort | xargs)"
 }
 
-EMULATED=(amd-no-host-guest-bits lost-overflow overflow-in-halt trapped-ignore-mask write-offset)
+# emulates NAME...: those, and what every emulated PMU of the vendor has.
+emulates() {
+	# shellcheck disable=SC2046 # a list of names
+	deviates "$@" overflow-in-halt trapped-ignore-mask write-offset $(either amd-no-host-guest-bits "misc-enable no-freeze")
+}
 
 # reproduces FAILURES [OPTION]...: those experiments of the scripts in docs/kvm.md fail, and no other.
 reproduces() {
-	nested 1 "${@:2}" "$ROOT"/scripts/{amd-conventions,lost-overflow,overflow-in-halt,stale-interrupt-bit,trapped-mask,write-offset}.pmu
+	nested 1 "${@:2}" "$ROOT"/scripts/{amd-conventions,intel-conventions,rdpmc-fast-bit,branch-period-one,short-period}.pmu \
+		"$ROOT"/scripts/{lost-overflow,overflow-in-halt,stale-interrupt-bit,trapped-mask,write-offset}.pmu
 	equal "$(with_status fail | sed 's/script\.//g')" "$1"
 }
 
-@test "6.1 passes, with its deviations" {
+passes_6_1() {
 	healthy 6.1 --host-kernel 6.1
-	deviates amd-no-host-guest-bits amd-rdpmc-high-bits overflow-in-halt trapped-ignore-mask write-offset write-overflows
+	emulates write-overflows "$(either amd-rdpmc-high-bits fast-rdpmc)"
 }
+@test "AMD: 6.1 passes, with its deviations" { on amd passes_6_1; }
+@test "Intel: 6.1 passes, with its deviations" { on intel passes_6_1; }
 
-@test "6.12 passes, with its deviations" {
+passes_6_12() {
 	healthy 6.12
-	deviates "${EMULATED[@]}"
+	emulates lost-overflow
 }
+@test "AMD: 6.12 passes, with its deviations" { on amd passes_6_12; }
+@test "Intel: 6.12 passes, with its deviations" { on intel passes_6_12; }
 
-@test "the scripts reproduce each kernel's deviations" {
-	reproduces "amd-rdpmc-high-bits amd-host-guest-bits overflow-in-halt trapped-mask write-offset" --host-kernel 6.1
-	reproduces "amd-host-guest-bits lost-overflow overflow-in-halt stale-interrupt-bit trapped-mask write-offset"
-	reproduces trapped-mask --host-kernel latest --host-append kvm_amd.enable_mediated_pmu=1
+scripts_reproduce() {
+	local intel="intel-misc-enable intel-freeze"
+	reproduces "$(either "amd-rdpmc-high-bits amd-host-guest-bits" "$intel rdpmc-fast-bit") overflow-in-halt trapped-mask write-offset" \
+		--host-kernel 6.1
+	reproduces "$(either amd-host-guest-bits "$intel") lost-overflow overflow-in-halt stale-interrupt-bit trapped-mask write-offset"
+	reproduces "$(either "" "$intel ")trapped-mask" --host-kernel latest --host-append "$MODULE.enable_mediated_pmu=1"
 }
+@test "AMD: the scripts reproduce each kernel's deviations" { on amd scripts_reproduce; }
+@test "Intel: the scripts reproduce each kernel's deviations" { on intel scripts_reproduce; }
 
-@test "long searches find nothing but each kernel's known deviations" {
+searches() {
 	local host seed
 	for seed in ${EXPLORE_SEEDS:-2 3}; do
-		for host in 6.1 6.12 latest 'latest --host-append kvm_amd.enable_mediated_pmu=1'; do
+		for host in 6.1 6.12 latest "latest --host-append $MODULE.enable_mediated_pmu=1"; do
 			# shellcheck disable=SC2086 # a kernel and its options
 			nested 0 --host-kernel $host --append "seed=$seed" --append sequences=2000 explore.long
 		done
 	done
 }
+@test "AMD: long searches find nothing but each kernel's known deviations" { on amd searches; }
+@test "Intel: long searches find nothing but each kernel's known deviations" { on intel searches; }
 
-@test "6.12 with the host's watchdog warns once more, with the remedy" {
+watchdog_warns() {
 	[[ -e 6.12.json ]] || healthy 6.12
 	healthy watchdog --host-append nmi_watchdog=1
 	local more
@@ -69,66 +94,96 @@ reproduces() {
 	equal "$more" count.together
 	contains "$(json '.experiments[] | select(.name == "count.together")')" "nmi_watchdog=0"
 }
+@test "AMD: 6.12 with the host's watchdog warns once more, with the remedy" { on amd watchdog_warns; }
+@test "Intel: 6.12 with the host's watchdog warns once more, with the remedy" { on intel watchdog_warns; }
 
-@test "the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" {
+latest_passes() {
 	healthy latest --host-kernel latest
-	deviates "${EMULATED[@]}"
+	emulates lost-overflow
 	local emulated
 	emulated=$(median_of cost.read rdpmc)
-	healthy mediated --host-kernel latest --host-append kvm_amd.enable_mediated_pmu=1
+	healthy mediated --host-kernel latest --host-append "$MODULE.enable_mediated_pmu=1"
 	equal "$(json '.machine["host.enable_mediated_pmu"]')" Y
-	deviates trapped-ignore-mask
+	# shellcheck disable=SC2046 # a list of names
+	deviates trapped-ignore-mask $(either "" "misc-enable no-freeze")
 	(($(median_of cost.read rdpmc) * 5 < emulated))
 }
+@test "AMD: the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" { on amd latest_passes; }
+@test "Intel: the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" { on intel latest_passes; }
 
-@test "5.10 fails on its three bugs" {
+fails_5_10() {
 	nested 1 --host-kernel 5.10
-	for experiment in count.trapped overflow.reload overflow.mask; do
-		equal "$experiment $(status_of $experiment)" "$experiment fail"
+	for experiment in count.trapped overflow.reload $(either overflow.mask ""); do
+		equal "$experiment $(status_of "$experiment")" "$experiment fail"
 	done
 	equal "$(with_status error)" ""
 }
+@test "AMD: 5.10 fails on its bugs" { on amd fails_5_10; }
+@test "Intel: 5.10 fails on its bugs" { on intel fails_5_10; }
 
 # QEMU saves AMD's PMU registers from version 11.
-@test "6.1 passes no migration where QEMU loses AMD's PMU state" {
+@test "AMD: 6.1 passes no migration where QEMU loses AMD's PMU state" {
 	(($(qemu-system-x86_64 --version | sed -n '1s/^[^0-9]*\([0-9]*\).*/\1/p') < 11)) || skip "this QEMU keeps that state"
 	nested 1 --host-kernel 6.1 --migrate 'migrate.*'
 	equal "$(with_status pass)$(with_status error)" ""
 }
 
-@test "6.12 with kvm.enable_pmu=0 tests nothing, and says why" {
+@test "Intel: counters survive a migration" {
+	VENDOR=intel nested 0 --migrate 'migrate.*'
+	equal "$(json '[.experiments[].status] | unique | join(" ")')" pass
+}
+
+@test "Intel: with VMREAD and VMWRITE the counts are still exact" {
+	VENDOR=intel nested 0 --verbose --host-append kvm_intel.enlightened_vmcs=0 count.exact count.rings overflow.delivery
+	equal "$(with_status pass | wc -w)" 3
+	lacks "$stderr" "Enlightened VMCS"
+}
+
+no_pmu() {
 	nested 4 --host-append kvm.enable_pmu=0
 	contains "$stderr" "KVM's enable_pmu parameter is off"
 	equal "$(json '.machine | .pmu, .["host.enable_pmu"]' | xargs)" "none N"
 }
+@test "AMD: 6.12 with kvm.enable_pmu=0 tests nothing, and says why" { on amd no_pmu; }
+@test "Intel: 6.12 with kvm.enable_pmu=0 tests nothing, and says why" { on intel no_pmu; }
 
-@test "a low limit on the host's sample rate loses the guest no interrupt" {
+low_rate() {
 	nested 0 --strict --host-append sysctl.kernel.perf_event_max_sample_rate=250 overflow.sustained
 	equal "$(json '.machine["host.perf_event_max_sample_rate"]')" 250
 }
+@test "AMD: a low limit on the host's sample rate loses the guest no interrupt" { on amd low_rate; }
+@test "Intel: a low limit on the host's sample rate loses the guest no interrupt" { on intel low_rate; }
 
-@test "a guest has two CPUs" {
+two_cpus() {
 	nested 0 --cpus 2 'smp.*'
 	(($(with_status pass | wc -w) >= 4))
 }
+@test "AMD: a guest has two CPUs" { on amd two_cpus; }
+@test "Intel: a guest has two CPUs" { on intel two_cpus; }
 
-@test "with shadow page tables the counts are still exact" {
-	nested 0 --host-append kvm_amd.npt=0 count.exact count.rings count.far overflow.delivery
+shadow_tables() {
+	nested 0 --host-append "$MODULE.$(either npt ept)=0" count.exact count.rings count.far overflow.delivery
 	equal "$(with_status pass | wc -w)" 4
 }
+@test "AMD: with shadow page tables the counts are still exact" { on amd shadow_tables; }
+@test "Intel: with shadow page tables the counts are still exact" { on intel shadow_tables; }
 
-@test "a fault in the counters beneath shows through KVM, and is worse than the baseline" {
+fault_shows() {
 	nested 0 --log good.log count.far cost.read
 	nested 0 --baseline good.log --bisect count.far cost.read
 	nested 1 --baseline good.log --bisect --fault far-overcount count.far cost.read
 }
+@test "AMD: a fault in the counters beneath shows through KVM, and is worse than the baseline" { on amd fault_shows; }
+@test "Intel: a fault in the counters beneath shows through KVM, and is worse than the baseline" { on intel fault_shows; }
 
-@test "a guest that resets is an error, and the rest runs in a new boot" {
+guest_resets() {
 	printf '%s\n' 'experiment reset' 'run(asm("mov dx, 0xcf9; mov al, 6; out dx, al; 1: jmp 1b"))' 'expect 1 == 1' 'experiment after' \
 		'expect 1 == 1' >reset.pmu
 	nested 3 reset.pmu
 	equal "$(status_of script.reset) $(status_of script.after)" "error pass"
 }
+@test "AMD: a guest that resets is an error, and the rest runs in a new boot" { on amd guest_resets; }
+@test "Intel: a guest that resets is an error, and the rest runs in a new boot" { on intel guest_resets; }
 
 @test "a real panic, an unknown parameter and a bad value each name their cause" {
 	nested 3 --host-append rdinit=/none info.pmu
