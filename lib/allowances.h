@@ -44,6 +44,13 @@
 /* The way into a halt and out of it takes a few thousand instructions, but on a slow machine many cycles. */
 #define HALT_RETIRED_PER_MILLE 50
 #define HALT_CYCLES_PER_MILLE 250
+/* PEBS takes some cycles to arm after an overflow, and a tight loop makes fewer events than this in them. */
+#define PEBS_ARMING_EVENTS 80
+/* Each top-down share is rounded to one part in 255. */
+#define METRICS_ROUNDING 4
+/* Intel's cores with a slots counter are 5 to 8 wide, and two busy threads share that. */
+#define SLOTS_IN_A_CYCLE_LEAST 2
+#define SLOTS_IN_A_CYCLE_MOST 12
 /* So many interrupts from one overflow are a storm, which the handler ends. */
 #define LISTENER_STORM 8
 

@@ -33,6 +33,7 @@ bool dump_keeps(u32 leaf, u32 subleaf)
 	case 4:
 	case 0xa ... 0xb:
 	case 0x1a:
+	case 0x1c:
 	case CPUID_EXTENDED ... CPUID_EXTENDED + 4:
 	case CPUID_EXTENDED + 0x22:
 	case CPUID_EXTENDED + 0x26:

@@ -25,6 +25,8 @@ const struct sim_key_info sim_keys[SIM_KEY_COUNT] = {
 			       "local APIC at boot: 0 none, 1 off, 2 xAPIC, 3 x2APIC offered, 4 x2APIC on"},
 	[SIM_KEY_SVM] = {"svm", 0, 1, "1 offers AMD's SVM, so that the guest can be a hypervisor"},
 	[SIM_KEY_VMX] = {"vmx", 0, 1, "1 offers Intel's VMX, likewise"},
+	[SIM_KEY_PEBS] = {"pebs", 0, 5, "the format of PEBS records; 0 is no PEBS"},
+	[SIM_KEY_LBR] = {"lbr", 0, 2, "last branch records: 0 none, 1 legacy, 2 architectural or LbrExtV2"},
 };
 
 struct reader {

@@ -21,6 +21,8 @@ enum sim_key {
 	SIM_KEY_APIC_MODE,
 	SIM_KEY_SVM,
 	SIM_KEY_VMX,
+	SIM_KEY_PEBS,
+	SIM_KEY_LBR,
 	SIM_KEY_COUNT,
 };
 

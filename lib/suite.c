@@ -18,6 +18,10 @@ static const struct suite_headline costs[] = {
 
 static const struct suite_headline skid[] = {{"Skid", "overflow.skid", "skid"}, {0}};
 
+static const struct suite_headline pebs[] = {{"PEBS record", "pebs.cost", "record"}, {0}};
+static const struct suite_headline lbr[] = {{"Whole LBR read", "lbr.cost", "lbr-read"}, {0}};
+static const struct suite_headline topdown[] = {{"Top-down read", "topdown.metrics", "metrics-read"}, {0}};
+
 #define FIGURES(...) ((const struct suite_figures[]){__VA_ARGS__, {0}})
 
 /* Each group rests on what those before it have tested. */
@@ -40,6 +44,14 @@ const struct suite_group suite_groups[] = {
 	 .by_difference = FIGURES({"virtual.tasks", NULL})},
 	{.name = "watchdog", .title = "Watchdog", .optional = true},
 	{.name = "ibs", .title = "IBS", .optional = true},
+	{.name = "pebs",
+	 .title = "PEBS",
+	 .optional = true,
+	 .headlines = pebs,
+	 .loose = FIGURES({"pebs.cost", NULL}),
+	 .by_difference = FIGURES({"pebs.cost", NULL})},
+	{.name = "lbr", .title = "LBR", .optional = true, .headlines = lbr},
+	{.name = "topdown", .title = "Top-down", .optional = true, .headlines = topdown},
 	{.name = "smp", .title = "Several CPUs", .optional = true, .flags = "--cpus 2"},
 	{.name = "migrate", .title = "Migration", .optional = true, .flags = "--migrate"},
 	{0},

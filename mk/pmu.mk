@@ -1,8 +1,8 @@
 # The parts of pmu/ and harness/ that need no real CPU, for their unit tests.
 
-UNIT_SOURCES_pmu := $(addprefix pmu/,counter.c counter_math.c driver.c pmu.c counter64.c) \
+UNIT_SOURCES_pmu := $(addprefix pmu/,counter.c counter_math.c driver.c facility.c pmu.c counter64.c) \
 	$(addprefix pmu/x86/,amd_events.c intel_events.c netburst.c netburst_wiring.c p6_events.c) kernel/register.c
-UNIT_SOURCES_pmuv3 := $(addprefix pmu/,counter.c counter_math.c driver.c pmu.c arm64/driver.c arm64/pacer.c) \
+UNIT_SOURCES_pmuv3 := $(addprefix pmu/,counter.c counter_math.c driver.c facility.c pmu.c arm64/driver.c arm64/pacer.c) \
 	kernel/register.c
 UNIT_SOURCES_harness := harness/errata.c harness/errata_match.c
 

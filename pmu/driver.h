@@ -4,6 +4,10 @@
 #include "lib/registry.h"
 #include "pmu/pmu.h"
 
+#define PMU_FACILITIES_MAX 3
+
+struct pmu_facility;
+
 struct pmu_driver {
 	/* Describes the PMU and returns true, if it is this driver's. No two drivers may claim one CPU. */
 	bool (*probe)(struct pmu *pmu);
@@ -34,6 +38,9 @@ struct pmu_driver {
 	 * after its counter was stopped, so this must not start or stop any counter.
 	 */
 	void (*acknowledge)(const struct pmu *pmu, counter_set counters, struct register_list *out);
+
+	/* Optional. These are the facilities that such a PMU may have: see pmu/facility.h. */
+	const struct pmu_facility *facilities[PMU_FACILITIES_MAX];
 };
 
 DECLARE_REGISTRY(pmu_drivers, struct pmu_driver);

@@ -6,6 +6,7 @@
 #include "lib/memory.h"
 #include "pmu/counter.h"
 #include "pmu/driver.h"
+#include "pmu/facility.h"
 
 static struct pmu boot_cpu_pmu;
 static struct pmu *pmus[CPUS_MAX];
@@ -132,6 +133,7 @@ void pmu_reset(struct pmu *pmu)
 		if (counter->features & PMU_WRITABLE)
 			register_try_write(counter->writes[0].number, 0);
 	}
+	facilities_reset(pmu);
 }
 
 counter_set pmu_counters_with(const struct pmu *pmu, unsigned features)

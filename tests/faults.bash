@@ -17,7 +17,7 @@ is_caught() {
 	shift 4
 	read -ra flags < <("$BUILD/tests/tables" | sed -n "s/^group ${experiment%%.*} //p") || return
 	set -- "$@" "${flags[@]}"
-	[[ $fault == dead-top-down-counters ]] && set -- "$@" --cpus 2 --append cpu=1
+	[[ $fault == *top-down-counters* ]] && set -- "$@" --cpus 2 --append cpu=1
 	[[ $fault == old-address-reads-zero ]] && set -- "$@" --set version=6
 	[[ $verdict == fail ]] && expected=1
 	set -- barepmu run --target "$target" --fault "$fault" "$@" "$experiment"

@@ -93,16 +93,6 @@ static void run(enum ibs_kind kind, u32 period, struct pmu_counter *counter, u32
 	sampler_detach(&profile.sampler);
 }
 
-static bool is_open;
-
-static void close_ibs(struct trial *t)
-{
-	(void)t;
-	if (is_open)
-		ibs_close();
-	is_open = false;
-}
-
 /* The op counter counts the handler's cycles too, so the period must outlast its register accesses. */
 static bool choose_periods(struct trial *t)
 {
@@ -117,8 +107,7 @@ static bool open_ibs(struct trial *t)
 {
 	const char *obstacle = ibs_open();
 
-	is_open = !obstacle;
-	if (is_open && !choose_periods(t))
+	if (!obstacle && !choose_periods(t))
 		obstacle = "register accesses take too long here for any period that IBS can have";
 	if (obstacle)
 		trial_skip(t, "%s", obstacle);
@@ -233,7 +222,7 @@ static void controls(struct trial *t)
 {
 	if (!open_ibs(t))
 		return;
-	ibs_close();
+	ibs_mask();
 	check_advise(t, "held", "A sample changes before it is taken, so a handler may mix two.");
 	for (enum ibs_kind kind = 0; kind < IBS_KINDS; kind++) {
 		if (!ibs_offers(kind))
@@ -253,11 +242,11 @@ static void controls(struct trial *t)
 }
 
 EXPERIMENT("ibs.controls", controls, "IBS's enable and valid bits, periods and counts have their effects",
-	   .conclude = close_ibs, .needs = PMU_SAMPLES, .bears = BEARS_SAMPLING,
+	   .needs = PMU_SAMPLES, .bears = BEARS_SAMPLING,
 	   .meaning = "IBS samples at another rate than perf asked for, or does not start or stop.");
 EXPERIMENT("ibs.samples", samples, "AMD's fetch and op samples arrive, and point into the workload",
-	   .conclude = close_ibs, .needs = PMU_SAMPLES, .bears = BEARS_SAMPLING,
-	   .meaning = "perf's precise events on AMD, which use IBS, give no samples or wrong addresses.");
-EXPERIMENT("ibs.shared-nmi", shared_nmi, "IBS and a counter's overflows share the NMI", .conclude = close_ibs,
 	   .needs = PMU_SAMPLES, .bears = BEARS_SAMPLING,
+	   .meaning = "perf's precise events on AMD, which use IBS, give no samples or wrong addresses.");
+EXPERIMENT("ibs.shared-nmi", shared_nmi, "IBS and a counter's overflows share the NMI", .needs = PMU_SAMPLES,
+	   .bears = BEARS_SAMPLING,
 	   .meaning = "IBS and counter sampling starve each other, so a profile or the watchdog stalls.");

@@ -136,6 +136,9 @@ static void check_intel_facilities(struct trial *t)
 
 	expect_none(t, "features of a debug store without one", debug_store ? 0 : first.ecx & CPUID_1_ECX_OF_DS);
 	expect_none(t, "PEBS without a debug store", debug_store ? 0 : capabilities & PERF_CAPABILITIES_OF_PEBS);
+	expect_none(t, "the architectural LBR's format without it",
+		    (capabilities & PERF_CAPABILITIES_LBR_FORMAT) == PERF_CAPABILITIES_LBR_FORMAT &&
+			    !(seventh.edx & CPUID_7_EDX_ARCH_LBR));
 	expect_none(t, "a hybrid part with no core type", (seventh.edx & HYBRID) && !type);
 	expect_none(t, "a reserved core type", type == SMALL_CORE || type == BIG_CORE ? 0 : type);
 	expect_register(t, debug_store, "the debug store", DEBUG_STORE_REGISTER);

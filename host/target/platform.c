@@ -24,7 +24,8 @@ const struct simulator simulator_arm64 = {SIMULATOR_ARM64, SIMULATOR_ARM64_PLUGI
 const struct platform platform_kvm = {
 	.name = "KVM",
 	/* KVM's own IOAPIC awaits an EOI for the RTC, which an NMI never gets: the hang alarm would fire only once. */
-	.qemu_options = "-M pc -accel kvm,kernel-irqchip=split -cpu host,pmu=on -m 256",
+	/* QEMU passes on the formats of PEBS and LBRs only with migratable=no. An invariant TSC would bar --migrate. */
+	.qemu_options = "-M pc -accel kvm,kernel-irqchip=split -cpu host,pmu=on,migratable=no,invtsc=off -m 256",
 	.kernel_options = AS_LINUX_ON_KVM,
 	.uses_kvm = true,
 	.migrates = true,

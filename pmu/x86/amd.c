@@ -12,11 +12,11 @@
 #include "pmu/x86/ibs.h"
 #include "pmu/x86/intel.h"
 #include "pmu/x86/intel_registers.h"
+#include "pmu/x86/lbr.h"
 #include "pmu/x86/selector.h"
 
 #define CPUID_80000008_EBX_IRPERF BIT(1)
 #define CPUID_80000008_EBX_BRS BIT(31)
-#define CPUID_80000022_EAX_LBR_V2 BIT(1)
 
 #define WIDTH 48
 #define LEGACY_SLOTS 4
@@ -149,7 +149,6 @@ static void add_untested(struct pmu *pmu)
 	u32 features = cpuid(0x80000001, 0).ecx, more = cpuid(0x80000008, 0).ebx;
 	struct cpuid v2 = cpuid(0x80000022, 0);
 
-	pmu_add_untested(pmu, v2.eax & CPUID_80000022_EAX_LBR_V2, "LBR");
 	pmu_add_untested(pmu, features & CPUID_80000001_ECX_IBS, "an IBS sample's data");
 	pmu_add_untested(pmu, more & CPUID_80000008_EBX_BRS, "branch sampling");
 	pmu_add_untested(pmu, more & CPUID_80000008_EBX_IRPERF, "IRPERF");
@@ -212,4 +211,5 @@ static bool probe(struct pmu *pmu)
 }
 
 PMU_DRIVER(.probe = probe, .find_held = selector_find_held, .constrain = constrain, .configure = selector_configure,
-	   .transition = selector_transition, .overflowed = global_overflowed, .acknowledge = global_acknowledge);
+	   .transition = selector_transition, .overflowed = global_overflowed, .acknowledge = global_acknowledge,
+	   .facilities = {&ibs_facility, &lbr_facility});

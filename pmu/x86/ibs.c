@@ -10,6 +10,8 @@
 #include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
 
+#define ABSENT "this CPU offers no IBS"
+
 #define CPUID_IBS_LEAF 0x8000001b
 #define IBS_CAPS_AVAIL BIT(0)
 #define IBS_CAPS_FETCH_SAM BIT(1)
@@ -61,6 +63,7 @@ static const struct unit {
 
 /* CPUID is too slow for a handler, so ibs_open() keeps the IBS leaf's flags here. */
 static u64 flags;
+static bool routed;
 
 const char *ibs_name(enum ibs_kind kind)
 {
@@ -127,19 +130,36 @@ static u32 apic_entry(void)
 	return control & IBS_CTL_LVT_OFFSET_VALID ? APIC_EILVT((u32)bit_field(control, 3, 0)) : 0;
 }
 
-static void stop_both(void)
+static bool is_advertised(void)
 {
-	for (enum ibs_kind kind = 0; kind < IBS_KINDS; kind++)
-		if (ibs_offers(kind))
-			ibs_stop(kind);
+	return cpuid(0x80000001, 0).ecx & CPUID_80000001_ECX_IBS;
 }
+
+static const char *probe(const struct pmu *pmu)
+{
+	(void)pmu;
+	return is_advertised() ? apic_obstacle() : ABSENT;
+}
+
+/* An NMI may still follow. */
+static void reset(const struct pmu *pmu)
+{
+	(void)pmu;
+	for (enum ibs_kind kind = 0; kind < IBS_KINDS && is_advertised(); kind++)
+		if (!register_try_read(units[kind].control, &(u64){0}))
+			ibs_stop(kind);
+	if (routed)
+		ibs_mask();
+}
+
+const struct pmu_facility ibs_facility = {ABSENT, probe, reset};
 
 const char *ibs_open(void)
 {
-	if (!(cpuid(0x80000001, 0).ecx & CPUID_80000001_ECX_IBS))
-		return "this CPU offers no IBS";
-	if (apic_obstacle())
-		return apic_obstacle();
+	const char *absence = facility_open(pmu_here(), &ibs_facility);
+
+	if (absence)
+		return absence;
 	flags = cpuid(CPUID_IBS_LEAF, 0).eax;
 	/* Early parts lack the leaf, and have just the two samplers (Linux, IBS_CAPS_DEFAULT). */
 	if (!(flags & IBS_CAPS_AVAIL))
@@ -148,14 +168,14 @@ const char *ibs_open(void)
 		assign_offset();
 	if (!apic_entry())
 		return "firmware has given IBS no entry in the local APIC";
-	stop_both();
 	apic_write(apic_entry(), APIC_DM_NMI);
+	routed = true;
 	return NULL;
 }
 
-void ibs_close(void)
+void ibs_mask(void)
 {
-	stop_both();
+	routed = false;
 	apic_write(apic_entry(), APIC_LVT_MASKED | APIC_DM_NMI);
 }
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "lib/types.h"
+#include "pmu/facility.h"
 
 #define CPUID_80000001_ECX_IBS BIT(10)
 
@@ -26,10 +26,11 @@ struct ibs_control {
 	u64 count;    /* the field that shows how far it has counted, if it has one */
 };
 
-/* Routes IBS's interrupt to the NMI and returns NULL, or returns why the calling CPU has no IBS to use. */
+extern const struct pmu_facility ibs_facility;
+
+/* Opens the facility, routes its interrupt to the NMI and returns NULL, or returns why the calling CPU cannot. */
 const char *ibs_open(void);
-/* Stops both kinds and masks the interrupt. An NMI may still follow. */
-void ibs_close(void);
+void ibs_mask(void);
 bool ibs_offers(enum ibs_kind kind);
 const char *ibs_name(enum ibs_kind kind);
 struct ibs_control ibs_control(enum ibs_kind kind);

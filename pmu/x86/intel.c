@@ -11,6 +11,9 @@
 #include "lib/vendors.h"
 #include "pmu/x86/intel_cpuid.h"
 #include "pmu/x86/intel_registers.h"
+#include "pmu/x86/lbr.h"
+#include "pmu/x86/metrics.h"
+#include "pmu/x86/pebs.h"
 #include "pmu/x86/selector.h"
 
 #define FIXED_SLOTS_WITH_BOTH_ADDRESSES 4
@@ -180,20 +183,14 @@ void intel_find_held(struct pmu *pmu)
 			pmu_hold(pmu, counter, IA32_PERF_GLOBAL_CTRL, counter->status_bit);
 		}
 	}
-	/* IA32_DEBUGCTL also controls tracing, so a reset clears only Freeze_PerfMon_On_PMI. */
+	/* IA32_DEBUGCTL also controls tracing, so a reset clears only the LBR and the freezes on a PMI. */
 	for_each_register(pmu, reg)
 		if (reg->number == IA32_DEBUGCTL)
-			reg->held = ~DEBUGCTL_FREEZE_PERFMON_ON_PMI;
+			reg->held = ~(DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBRS_ON_PMI | DEBUGCTL_FREEZE_PERFMON_ON_PMI);
 }
 
-/* A PEBS record clears its counter's overflow (SDM 18.2.2), and an earlier kernel may have left PEBS on. */
 static void prepare(struct pmu *pmu)
 {
-	u64 enabled = 0;
-
-	if (pmu->version >= 2 && (cpuid_raw(1, 0).edx & CPUID_1_EDX_DS) &&
-	    register_try_read(IA32_PEBS_ENABLE, &enabled) == NO_FAULT && enabled)
-		register_try_write(IA32_PEBS_ENABLE, 0);
 	/* A hypervisor may refuse this bit, so it does not share a write with the counters' own. */
 	if (pmu->version >= 4)
 		register_try_write(IA32_PERF_GLOBAL_OVF_CTRL, GLOBAL_STATUS_CTR_FRZ);
@@ -253,4 +250,4 @@ void intel_configure(const struct pmu *pmu, const struct pmu_counter *counter, s
 
 PMU_DRIVER(.probe = probe, .find_held = intel_find_held, .prepare = prepare, .constrain = intel_constrain,
 	   .configure = intel_configure, .transition = selector_transition, .overflowed = global_overflowed,
-	   .acknowledge = global_acknowledge);
+	   .acknowledge = global_acknowledge, .facilities = {&pebs_facility, &lbr_facility, &metrics_facility});

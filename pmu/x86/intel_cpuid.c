@@ -44,7 +44,7 @@ bool intel_has_transactions(void)
 	return cpuid(7, 0).ebx & (CPUID_7_EBX_HLE | CPUID_7_EBX_RTM);
 }
 
-static bool is_hybrid(void)
+bool intel_is_hybrid(void)
 {
 	return cpuid(7, 0).edx & CPUID_7_EDX_HYBRID;
 }
@@ -119,7 +119,8 @@ struct layout intel_read_layout(struct cpuid leaf, unsigned version)
 	 * Alder Lake and Raptor Lake lack leaf 0x23, and report the small cores' counters on every core. Their big
 	 * cores have two more general counters and one more fixed (Linux, intel_pmu_init).
 	 */
-	if (is_hybrid() && cpuid(0x1a, 0).eax >> 24 == CORE_TYPE_CORE && layout.general == 0x3f && layout.fixed == 7) {
+	if (intel_is_hybrid() && cpuid(0x1a, 0).eax >> 24 == CORE_TYPE_CORE && layout.general == 0x3f &&
+	    layout.fixed == 7) {
 		layout.general = 0xff;
 		layout.fixed = 0xf;
 	}

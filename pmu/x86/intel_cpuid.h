@@ -23,6 +23,7 @@ struct layout intel_read_layout(struct cpuid leaf, unsigned version);
 u64 intel_least_period(void);
 enum intel_core intel_this_core(void);
 bool intel_is_core_duo(void);
+bool intel_is_hybrid(void);
 /* Gives the PMU a stand-in for each architectural event that an erratum spoils. */
 void intel_replace_flawed_events(struct pmu *pmu);
 

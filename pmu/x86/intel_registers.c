@@ -9,21 +9,16 @@
 #include "kernel/machine.h"
 #include "pmu/x86/amd.h"
 #include "pmu/x86/intel.h"
+#include "pmu/x86/lbr.h"
 #include "pmu/x86/misc_enable.h"
+#include "pmu/x86/pebs.h"
 #include "pmu/x86/selector.h"
 
 #define CPUID_1_ECX_PDCM BIT(15)
 #define CPUID_7_EBX_PT BIT(25)
-#define CPUID_7_EDX_ARCH_LBR BIT(19)
-#define PERF_CAPABILITIES_LBR_FORMAT 0x3fULL
-#define PERF_CAPABILITIES_PEBS_BASELINE BIT(14)
-#define PERFEVTSEL_ADAPTIVE BIT(34)
 #define PERFEVTSEL_LBR_LOG BIT(35)
 #define PERFEVTSEL_RDPMC_USER_DISABLE BIT(37)
-#define GLOBAL_CTRL_EN_PERF_METRICS BIT(48)
-#define GLOBAL_STATUS_LBR_FRZ BIT(58)
 #define GLOBAL_STATUS_OVF_UNCORE BIT(61)
-#define GLOBAL_STATUS_OVF_DS_BUFFER BIT(62)
 #define GLOBAL_STATUS_COND_CHGD BIT(63)
 
 /*
@@ -232,10 +227,15 @@ void intel_add_other_registers(struct pmu *pmu, const struct layout *layout)
 						       .explained = DEBUGCTL_FREEZE_WHILE_SMM},
 				 "DEBUGCTL");
 	}
-	/* The driver clears this register by itself, and only if it is set. It is listed for its value at boot. */
+	/* Their facilities reset these two registers. They are listed for their values at boot. */
 	if (pmu->version >= 2 && (cpuid(1, 0).edx & CPUID_1_EDX_DS) && !register_try_read(IA32_PEBS_ENABLE, &(u64){0}))
 		pmu_add_register(pmu, (struct pmu_register){.kind = "pebs", .number = IA32_PEBS_ENABLE, .shared = true},
 				 "PEBS_ENABLE");
+	if (lbr_describe(pmu).kind == LBR_ARCHITECTURAL) {
+		pmu_add_register(pmu, (struct pmu_register){.kind = "lbr", .number = IA32_LBR_CTL, .shared = true},
+				 "LBR_CTL");
+		add_later_register(pmu, MSR_LASTBRANCH_TOS, "LASTBRANCH_TOS");
+	}
 	if (pmu->version >= 4)
 		add_description(pmu, IA32_PERF_GLOBAL_INUSE, "GLOBAL_INUSE")->doubtful = ~0ULL;
 	if (cpuid(1, 0).ecx & CPUID_1_ECX_PDCM)
@@ -247,18 +247,16 @@ void intel_add_other_registers(struct pmu *pmu, const struct layout *layout)
 
 void intel_add_untested(struct pmu *pmu, const struct layout *layout)
 {
-	u64 capabilities = intel_capabilities(), misc = 0;
+	u64 misc = 0;
 	bool debug_store = cpuid(1, 0).edx & CPUID_1_EDX_DS;
 	/* Leaf 0x23 has a bit for each of its subleaves. Subleaf 2 is for reloading, and 4 and 5 for PEBS. */
 	u32 subleaves = cpuid(0x23, 0).eax;
 
 	if (debug_store)
 		register_try_read(IA32_MISC_ENABLE, &misc);
-	pmu_add_untested(pmu, (debug_store && !(misc & MISC_ENABLE_NO_PEBS)) || (subleaves & BIT(4)), "PEBS");
+	pmu_add_untested(pmu, pebs_is_unknown() || (subleaves & BIT(4)), "PEBS of this format");
 	pmu_add_untested(pmu, debug_store && !(misc & MISC_ENABLE_NO_BTS), "BTS");
-	pmu_add_untested(pmu, (capabilities & PERF_CAPABILITIES_LBR_FORMAT) || (cpuid(7, 0).edx & CPUID_7_EDX_ARCH_LBR),
-			 "LBR");
-	pmu_add_untested(pmu, capabilities & PERF_CAPABILITIES_METRICS, "top-down metrics");
+	pmu_add_untested(pmu, lbr_describe(pmu).has_call_stack, "the LBR's call-stack mode");
 	pmu_add_untested(pmu, subleaves & BIT(2), "automatic counter reload");
 	pmu_add_untested(pmu, cpuid(7, 0).ebx & CPUID_7_EBX_PT, "Processor Trace");
 	pmu_add_untested(pmu, layout->events & EVENT_BIT_BACK_END, "the event for back-end slots");

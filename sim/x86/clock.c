@@ -110,7 +110,7 @@ bool sim_pmi_accepted(struct sim_cpu *cpu)
 
 u64 sim_rdtsc(struct sim_cpu *cpu, u64 tsc)
 {
-	for (const struct layer *const *layer = cpu->machine->layers; *layer; layer++)
+	for (const struct layer *const *layer = cpu->layers; *layer; layer++)
 		if ((*layer)->rdtsc)
 			tsc = (*layer)->rdtsc(cpu, tsc);
 	sim_run(cpu, &(struct sim_work){.instructions = 1}, cpu->next_address);

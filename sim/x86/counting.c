@@ -17,6 +17,10 @@ static unsigned needs_of(const struct counter_config *config)
 
 void reprogram(struct sim_cpu *cpu)
 {
+	cpu->layers = cpu->machine->plain_layers;
+	for (unsigned i = 0; i < cpu->switch_count; i++)
+		if (*cpu->switches[i].storage & cpu->switches[i].bits)
+			cpu->layers = cpu->machine->layers;
 	cpu->counter_needs = 0;
 	CALL_LAYERS(cpu, program);
 	cpu->running = 0;
@@ -161,10 +165,10 @@ static u64 most_per_instruction(const struct sim_cpu *cpu, enum event event)
 }
 
 /* The budget never overshoots the overflow, so asking again after each run converges on the overflowing instruction. */
-static u64 instructions_to_overflow(const struct sim_cpu *cpu, const struct counter *counter)
+u64 instructions_past(const struct sim_cpu *cpu, const struct counter *counter, u64 events)
 {
 	const struct counter_config *config = &counter->config;
-	u64 instructions = MIN(headroom(counter), SIM_NEVER - 1) / most_per_instruction(cpu, config->event) + 1;
+	u64 instructions = MIN(events, SIM_NEVER - 1) / most_per_instruction(cpu, config->event) + 1;
 	bool exact = config->event <= EVENT_CONDITIONAL_BRANCHES && !config->threshold && !config->edge;
 
 	if (config->event == EVENT_NONE && !config->invert)
@@ -182,12 +186,12 @@ u64 sim_budget(const struct sim_cpu *cpu)
 		const struct counter *counter = &cpu->counters[index];
 
 		if (counter->config.interrupts && (counter->config.rings & BIT(cpu->ring))) {
-			u64 instructions = instructions_to_overflow(cpu, counter);
+			u64 instructions = instructions_past(cpu, counter, headroom(counter));
 
 			budget = MIN(budget, instructions);
 		}
 	}
-	for (const struct layer *const *layer = cpu->machine->layers; *layer; layer++) {
+	for (const struct layer *const *layer = cpu->layers; *layer; layer++) {
 		u64 instructions = (*layer)->budget ? (*layer)->budget(cpu) : SIM_NEVER;
 
 		budget = MIN(budget, instructions);

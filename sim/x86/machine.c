@@ -5,6 +5,7 @@
 #include "lib/memory.h"
 #include "lib/text.h"
 #include "sim/x86/dump.h"
+#include "sim/x86/families/amd.h"
 #include "sim/x86/faults/fault.h"
 
 static struct sim_machine machine;
@@ -28,12 +29,19 @@ static bool choose_model(const struct request *request)
 	return machine.model;
 }
 
+/* A real part's facility is there or not, and AMD has no legacy LBR. */
+static bool is_all_or_nothing(enum sim_key key)
+{
+	return (key == SIM_KEY_PEBS || key == SIM_KEY_LBR) && (machine.dump || text_equal(machine.model->vendor, AMD));
+}
+
 static bool choose(const struct request *request, enum sim_key key, struct choice choice, unsigned *chosen)
 {
 	u64 value = sim_setting(request->settings, key, choice.usual);
+	bool ends_only = is_all_or_nothing(key);
 
 	*chosen = (unsigned)value;
-	if (value >= choice.min && value <= choice.max)
+	if (ends_only ? value == choice.min || value == choice.max : value >= choice.min && value <= choice.max)
 		return true;
 	format(request->why, request->why_size, "%s=%llu: ", sim_keys[key].name, value);
 	format_append(request->why, request->why_size, machine.dump ? "the processor of --cpuid" : "sim:%s",
@@ -43,7 +51,8 @@ static bool choose(const struct request *request, enum sim_key key, struct choic
 	if (choice.min == choice.max)
 		format_append(request->why, request->why_size, " takes only %u", choice.min);
 	else
-		format_append(request->why, request->why_size, " takes %u to %u", choice.min, choice.max);
+		format_append(request->why, request->why_size, " takes %u %s %u", choice.min, ends_only ? "or" : "to",
+			      choice.max);
 	return false;
 }
 
@@ -58,6 +67,20 @@ static bool choose_part(const struct request *request)
 	       choose(request, SIM_KEY_APIC_MODE, machine.model->apic, &machine.apic) &&
 	       choose(request, SIM_KEY_SVM, (struct choice){.max = machine.model->has_svm}, &machine.svm) &&
 	       choose(request, SIM_KEY_VMX, (struct choice){.max = machine.model->has_vmx}, &machine.vmx);
+}
+
+/* VM entries and exits switch none of their registers, so there are none under vmx=1. */
+static bool choose_facilities(const struct request *request)
+{
+	const struct part none = {0}, *part = machine.vmx ? &none : machine.part;
+
+	if (!choose(request, SIM_KEY_PEBS, part->pebs, &machine.pebs) ||
+	    !choose(request, SIM_KEY_LBR, part->lbr, &machine.lbr)) {
+		format_append(request->why, request->why_size, "%s", machine.vmx ? " with vmx=1" : "");
+		return false;
+	}
+	machine.has_pebs = machine.pebs || (part->has_pebs_format_0 && !request->settings->given[SIM_KEY_PEBS]);
+	return true;
 }
 
 static void tune(const struct sim_settings *settings)
@@ -77,14 +100,14 @@ static void tune(const struct sim_settings *settings)
 	machine.shows_long_mode = !machine.model->is_32_bit || sim_setting(settings, SIM_KEY_LONG_MODE, 0);
 }
 
-static bool stack_layers(const struct request *request)
+static bool stack_layers(const struct request *request, const struct layer **top, unsigned facilities)
 {
-	const struct layer **top = machine.layers;
-
 	for (unsigned i = 0; i < ARRAY_SIZE(machine.model->layers) && machine.model->layers[i]; i++)
 		*top++ = machine.model->layers[i];
 	for (unsigned i = 0; i < ARRAY_SIZE(machine.dump_layers) && machine.dump_layers[i]; i++)
 		*top++ = machine.dump_layers[i];
+	for (unsigned i = 0; i < facilities && machine.model->facilities[i]; i++)
+		*top++ = machine.model->facilities[i];
 	if (machine.noise_seed)
 		*top++ = &noise_layer;
 	if (!request->settings->fault[0])
@@ -97,6 +120,7 @@ static void boot(struct sim_cpu *cpu, unsigned index)
 {
 	memset(cpu, 0, sizeof(*cpu));
 	cpu->machine = &machine;
+	cpu->layers = machine.layers;
 	cpu->index = index;
 	cpu->signature = machine.part->signature;
 	cpu->instructions_per_cycle = 1;
@@ -115,10 +139,10 @@ bool sim_create(const struct sim_settings *settings, unsigned cpu_count, char *w
 		format(why, why_size, "the simulator takes 1 to %u CPUs, not %u", SIM_MAX_CPUS, cpu_count);
 		return false;
 	}
-	if (!choose_model(&request) || !choose_part(&request))
+	if (!choose_model(&request) || !choose_part(&request) || !choose_facilities(&request))
 		return false;
 	tune(settings);
-	if (!stack_layers(&request))
+	if (!stack_layers(&request, machine.layers, MAX_FACILITIES) || !stack_layers(&request, machine.plain_layers, 0))
 		return false;
 	for (unsigned index = 0; index < cpu_count; index++)
 		boot(&cpus[index], index);

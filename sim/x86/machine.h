@@ -1,6 +1,7 @@
 /*
  * The inside of the simulated machine. A small core keeps registers, counters, time and pending interrupts. Everything
- * else is a stack of layers with the same hooks: a PMU family, what a model adds to it, noise, and a fault.
+ * else is a stack of layers with the same hooks: a PMU family, what a model adds to it, its facilities, noise, and a
+ * fault.
  */
 #pragma once
 
@@ -14,6 +15,8 @@
 
 #define MAX_REGISTERS 112
 #define MAX_LAYERS 5
+#define MAX_FACILITIES 3
+#define MAX_BANKS 3
 #define MAX_PENDING_PMIS 8
 
 #define RING_0 0x1U
@@ -75,7 +78,8 @@ enum role {
 	ROLE_STATUS_CLEAR,
 	ROLE_STATUS_SET,
 	ROLE_OTHER,
-	ROLE_FOREIGN, /* not the PMU's: a test may read it but has no reason to write it */
+	ROLE_FACILITY, /* PEBS, LBR or metrics */
+	ROLE_FOREIGN,  /* not the PMU's: a test may read it but has no reason to write it */
 };
 
 enum write_rule {
@@ -92,6 +96,18 @@ struct msr {
 	u64 *storage;
 	u64 writable;
 	struct counter *counter; /* for ROLE_COUNTER and ROLE_SELECT */
+};
+
+/* A bank is a run of MSRs that only hold values. It stays out of the table, which every access searches. */
+struct bank {
+	u32 first, count, stride;
+	u64 *values;
+};
+
+/* While any of these bits is set, a facility is on. */
+struct facility_switch {
+	const u64 *storage;
+	u64 bits;
 };
 
 enum access_kind {
@@ -123,6 +139,7 @@ enum step_kind {
 	STEP_ACCESS, /* one instruction, to a register */
 	STEP_INTERRUPT,
 	STEP_DELIVERY, /* of a PMI */
+	STEP_RECORD,   /* of PEBS */
 	STEP_HALT,
 	STEP_UNSEEN, /* outside the guest: a host's interrupt, SMM */
 };
@@ -145,6 +162,10 @@ struct overflow {
 	bool merges; /* its PMI merges with one that is already on its way */
 };
 
+struct lbr_entry;
+struct legacy_lbr;
+struct record;
+
 /* Every hook is optional, and runs for each layer from the bottom up. */
 struct layer {
 	void (*boot)(struct sim_cpu *cpu);
@@ -159,6 +180,8 @@ struct layer {
 	u64 (*rdtsc)(const struct sim_cpu *cpu, u64 tsc);
 	void (*apic_value)(const struct sim_cpu *cpu, u32 offset, u32 *value);
 	void (*migrated)(struct sim_cpu *cpu);
+	void (*branch)(struct sim_cpu *cpu, struct lbr_entry *entry); /* before the LBR takes it */
+	void (*record)(struct sim_cpu *cpu, struct record *record);   /* before PEBS writes it */
 };
 
 struct costs {
@@ -194,6 +217,9 @@ struct part {
 	u32 last_leaf, last_extended_leaf;
 	struct choice counters, width, fixed;
 	u32 missing_features; /* of CPUID 1 EDX */
+	struct choice pebs, lbr;
+	bool has_pebs_format_0; /* which --set cannot ask for */
+	const struct legacy_lbr *legacy_lbr;
 };
 
 #define FEATURE_CMOV (1U << 15)
@@ -214,22 +240,27 @@ struct model {
 	const struct part *parts; /* from the lowest version up */
 	struct costs costs;
 	const struct layer *layers[MAX_LAYERS - 2];
+	/* These layers are passed over, but for boot, while all their switches are off and their MSRs are left alone.
+	 */
+	const struct layer *facilities[MAX_FACILITIES];
 };
 
 struct sim_machine {
 	const struct model *model;
 	const struct part *part;
-	unsigned version, counters, fixed, width, apic, svm, vmx, cpu_count;
+	unsigned version, counters, fixed, width, apic, svm, vmx, pebs, lbr, cpu_count;
 	struct costs costs;
 	u64 skid, noise_seed;
-	bool shows_long_mode;
+	bool shows_long_mode, has_pebs;
 	const struct sim_dump *dump; /* of the real processor that it stands for, or NULL */
 	const struct layer *dump_layers[2];
-	const struct layer *layers[MAX_LAYERS + 3]; /* ends with NULL */
+	/* Both end with NULL. The first leaves out the facilities. */
+	const struct layer *plain_layers[MAX_LAYERS + 3], *layers[MAX_LAYERS + MAX_FACILITIES + 3];
 };
 
 struct sim_cpu {
 	const struct sim_machine *machine;
+	const struct layer *const *layers; /* one of the machine's two stacks */
 	unsigned index;
 	u32 signature;
 
@@ -241,7 +272,9 @@ struct sim_cpu {
 
 	struct msr msrs[MAX_REGISTERS];
 	u64 msr_values[MAX_REGISTERS]; /* for those that need no name */
-	unsigned msr_count;
+	unsigned msr_count, bank_count, switch_count;
+	struct bank banks[MAX_BANKS];
+	struct facility_switch switches[MAX_FACILITIES];
 
 	unsigned ring;
 	enum sim_svm_mode svm_mode;
@@ -266,7 +299,7 @@ DECLARE_REGISTRY(sim_models, struct model);
 	CATALOG("target", "sim:" model_name, arch "\t" pmu "\t" summary)
 
 #define CALL_LAYERS(cpu, hook, ...)                                                                                    \
-	for (const struct layer *const *layer = (cpu)->machine->layers; *layer; layer++)                               \
+	for (const struct layer *const *layer = (cpu)->layers; *layer; layer++)                                        \
 		if ((*layer)->hook)                                                                                    \
 	(*layer)->hook(cpu, ##__VA_ARGS__)
 
@@ -317,6 +350,8 @@ void add_counters(struct sim_cpu *cpu, u64 set, unsigned width);
 struct msr *add_msr(struct sim_cpu *cpu, u32 number, enum role role, enum write_rule rule, u64 *storage, u64 writable);
 void add_counter_msr(struct sim_cpu *cpu, u32 number, u64 counter, enum write_rule rule);
 void add_select_msr(struct sim_cpu *cpu, u32 number, u64 counter, enum write_rule rule, u64 writable);
+void add_bank(struct sim_cpu *cpu, struct bank bank);
+void add_switch(struct sim_cpu *cpu, const u64 *storage, u64 bits);
 struct msr *find_msr(struct sim_cpu *cpu, u32 number);
 /* Directs an RDPMC at this counter. The instruction faults if there is no such counter. */
 void choose_counter(struct sim_cpu *cpu, struct access *access, u64 counter);
@@ -325,6 +360,8 @@ void choose_counter(struct sim_cpu *cpu, struct access *access, u64 counter);
 void reprogram(struct sim_cpu *cpu);
 void take_step(struct sim_cpu *cpu, struct step *step);
 void add_to_counter(struct sim_cpu *cpu, unsigned index, u64 events);
+/* Returns a number of instructions that cannot take the counter more than one event past so many. */
+u64 instructions_past(const struct sim_cpu *cpu, const struct counter *counter, u64 events);
 void raise_pmi(struct sim_cpu *cpu, u64 skid, bool merges);
 
 /* clock.c */

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "lib/sim_settings.h"
+#include "sim/x86/branch.h"
 
 #define SIM_MAX_CPUS 8
 #define SIM_NEVER (~0ULL)
@@ -93,9 +94,33 @@ enum sim_need {
 	SIM_NEED_CACHE = 8,	  /* data_accesses and cache_misses, likewise */
 	SIM_NEED_PCI = 16,	  /* sim_pci_read() and sim_pci_write(); constant from boot */
 	SIM_NEED_USER_RDPMC = 32, /* for a planted fault: CR4.PCE set at each MSR exit */
+	SIM_NEED_BRANCHES = 64,	  /* sim_branch() */
+	SIM_NEED_RECORDS = 128,	  /* sim_record_due() */
+	SIM_NEED_FACILITIES = SIM_NEED_BRANCHES | SIM_NEED_RECORDS,
 };
 
 unsigned sim_needs(const struct sim_cpu *cpu);
+
+/* LBRs and PEBS */
+
+/* Returns a bit for each enum branch_type that is being recorded. */
+unsigned sim_branch_types(const struct sim_cpu *cpu);
+/* Reports a taken branch that ended in this ring, before its run's sim_run(). A run's last BRANCHES_KEPT will do. */
+void sim_branch(struct sim_cpu *cpu, const struct branch *branch, unsigned ring);
+
+/* The guest between two instructions. */
+struct sim_guest {
+	u64 flags, address, tsc;
+	u64 registers[16]; /* as instructions number them */
+	u64 xmm[32];
+	/* Returns the word at this linear address, or NULL. */
+	u64 *(*word)(const struct sim_guest *guest, u64 address);
+	const void *context;
+};
+
+/* Call this when an exit has been handled. If it returns true, sim_record() must follow. */
+bool sim_record_due(struct sim_cpu *cpu, u64 next_address);
+void sim_record(struct sim_cpu *cpu, const struct sim_guest *guest);
 
 /* Interrupts */
 

@@ -4,6 +4,8 @@
  */
 #include "lib/random.h"
 #include "sim/x86/disturbance.h"
+#include "sim/x86/families/intel.h"
+#include "sim/x86/families/pebs.h"
 
 #define MILLISECOND 1000000ULL
 
@@ -12,6 +14,12 @@
 #define LATE_NMI_CHANCES 50
 #define LONG_TAIL_CHANCES 1000
 #define JITTER_PARTS 32
+#define LONGEST_SHADOW 12
+#define WRONG_PATH_CHANCES 40
+#define SMRAM 0x7f008000
+#define LBR_MISPREDICTED BIT(63)
+#define AMD_LBR_TO_SPECULATIVE BIT(62)
+#define AMD_LBR_TO_ERRONEOUS BIT(61)
 /* Some seeds are a wide core in a low-power part, whose turbo is far above the base clock that the TSC keeps. */
 #define TURBO_SEEDS 25
 #define TURBO_CYCLES_PER_MILLE 4800
@@ -113,8 +121,10 @@ static void disturb(struct sim_cpu *cpu, const struct step *step)
 
 	if (comes_due(cpu, &noise->host_due, character->host_interval, random))
 		visit_host(cpu, random_between(random, 1000, 20000), character->entries_count);
-	if (comes_due(cpu, &noise->smi_due, character->smi_interval, random))
+	if (comes_due(cpu, &noise->smi_due, character->smi_interval, random)) {
 		visit_smm(cpu, random_between(random, 1000, 20000), 0);
+		sim_branch(cpu, &(struct branch){SMRAM, cpu->next_address, BRANCH_FAR}, cpu->ring);
+	}
 	if (comes_due(cpu, &noise->nmi_due, character->nmi_interval, random))
 		cpu->signals |= SIM_SIGNAL_NMI;
 	/* A halted CPU is not running on the host, and so cannot be stalled. */
@@ -138,6 +148,8 @@ static void overflow(struct sim_cpu *cpu, struct overflow *overflow)
 {
 	struct noise *noise = &noises[cpu->index];
 
+	if (pebs_of(cpu)->enable & BIT(overflow->counter))
+		pebs_of(cpu)->shadow = random_between(&noise->random, 0, LONGEST_SHADOW);
 	if (!overflow->interrupts)
 		return;
 	overflow->skid += random_between(&noise->random, 0, noise->character.longest_skid);
@@ -145,6 +157,33 @@ static void overflow(struct sim_cpu *cpu, struct overflow *overflow)
 		overflow->skid = cpu->machine->skid + random_between(&noise->random, LATEST_NMI / 5, LATEST_NMI);
 		overflow->merges = false;
 	}
+}
+
+/* AMD also keeps branches of wrong paths, and marks some entries as erroneous (erratum 1452). */
+static void speculate(struct sim_cpu *cpu, struct lbr_entry *entry, u64 *random)
+{
+	u64 marks = one_of(random, 2) ? AMD_LBR_TO_SPECULATIVE : AMD_LBR_TO_VALID | AMD_LBR_TO_ERRONEOUS;
+
+	if (one_of(random, WRONG_PATH_CHANCES))
+		lbr_push(cpu, &(struct lbr_entry){.from = entry->from + 1, .to = entry->from | marks});
+	entry->from |= random_next(random) & LBR_MISPREDICTED;
+	entry->to |= random_next(random) & AMD_LBR_TO_SPECULATIVE;
+}
+
+/* Each format has its own place for the flag of a mispredict, and for the cycles since the last branch. */
+static void flag_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
+{
+	u64 *random = &noises[cpu->index].random;
+	u32 format = cpu->machine->lbr == LBR_LEGACY ? cpu->machine->part->legacy_lbr->format : 0;
+
+	if (lbr_is_amds(cpu))
+		speculate(cpu, entry, random);
+	else if (format == 3 || format == 4 || format == 6)
+		entry->from = (entry->from & ~LBR_MISPREDICTED) | (random_next(random) & LBR_MISPREDICTED);
+	else if (!format || format >= 5)
+		entry->info |= random_next(random) & (LBR_MISPREDICTED | 0xff);
+	if (format == 6)
+		entry->to = (entry->to & low_bits(48)) | random_next(random) << 48;
 }
 
 static u64 rdtsc(const struct sim_cpu *cpu, u64 tsc)
@@ -159,4 +198,5 @@ const struct layer noise_layer = {
 	.overflow = overflow,
 	.budget = budget,
 	.rdtsc = rdtsc,
+	.branch = flag_branch,
 };

@@ -9,10 +9,13 @@ struct msr_range {
 static const struct msr_range modelled[] = {
 	{0x11, 0x13},		  /* P5 */
 	{0x34, 0x34},		  /* SMI count */
+	{0x40, 0x47},		  /* LBR, from */
+	{0x60, 0x67},		  /* to */
 	{0x8b, 0x8b},		  /* microcode level */
 	{0xc1, 0xcc},		  /* counters */
 	{0x186, 0x197},		  /* selects */
 	{0x1a0, 0x1a0},		  /* MISC_ENABLE */
+	{0x1c8, 0x1c9},		  /* LBR select and top of stack */
 	{0x1d9, 0x1d9},		  /* DEBUGCTL */
 	{0x300, 0x31f},		  /* fixed and Netburst counters */
 	{0x329, 0x329},		  /* metrics */
@@ -23,11 +26,20 @@ static const struct msr_range modelled[] = {
 	{0x3f1, 0x3f2},		  /* PEBS */
 	{0x4c1, 0x4cc},		  /* full-width aliases */
 	{0x600, 0x600},		  /* DS area */
+	{0x680, 0x69f},		  /* LBR, from */
+	{0x6c0, 0x6df},		  /* to */
+	{0xdc0, 0xddf},		  /* info */
+	{0x1200, 0x121f},	  /* architectural LBR, info */
+	{0x14ce, 0x14cf},	  /* control and depth */
+	{0x1500, 0x151f},	  /* from */
+	{0x1600, 0x161f},	  /* to */
 	{0x1900, 0x19ff},	  /* version 6 aliases */
+	{0xc000010e, 0xc000010f}, /* LbrExtV2 */
 	{0xc0000300, 0xc0000303}, /* PerfMonV2 */
 	{0xc0010000, 0xc0010007}, /* AMD legacy */
 	{0xc001001f, 0xc001001f}, /* NB_CFG */
 	{0xc0010200, 0xc001020f}, /* AMD core extension */
+	{0xc0010300, 0xc001031f}, /* LbrExtV2 entries */
 	{0xc0011020, 0xc0011020}, /* LS_CFG */
 	{0xc0011029, 0xc0011029}, /* DE_CFG */
 	{0xc0011030, 0xc001103d}, /* IBS */
@@ -41,11 +53,12 @@ static const struct msr_range housekeeping[] = {
 	{0xc0000100, 0xc0000103}, /* FS and GS bases, TSC_AUX */
 };
 
+/* The ranges are in order. */
 static bool in_ranges(u32 msr, const struct msr_range *ranges, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (msr >= ranges[i].first && msr <= ranges[i].last)
-			return true;
+		if (msr <= ranges[i].last)
+			return msr >= ranges[i].first;
 	return false;
 }
 
@@ -70,13 +83,24 @@ struct msr *find_msr(struct sim_cpu *cpu, u32 number)
 	return position < cpu->msr_count ? &cpu->msrs[position] : NULL;
 }
 
+static u64 *find_in_banks(const struct sim_cpu *cpu, u32 number)
+{
+	for (const struct bank *bank = cpu->banks; bank < cpu->banks + cpu->bank_count; bank++) {
+		u32 offset = number - bank->first;
+
+		if (offset < bank->count * bank->stride && offset % bank->stride == 0)
+			return &bank->values[offset / bank->stride];
+	}
+	return NULL;
+}
+
 bool sim_kernel_may_write(const struct sim_cpu *cpu, u32 msr)
 {
 	unsigned position = msr_position(cpu, msr);
 
 	if (position < cpu->msr_count)
 		return cpu->msrs[position].role != ROLE_FOREIGN;
-	return in_ranges(msr, housekeeping, ARRAY_SIZE(housekeeping));
+	return find_in_banks(cpu, msr) || in_ranges(msr, housekeeping, ARRAY_SIZE(housekeeping));
 }
 
 void add_counters(struct sim_cpu *cpu, u64 set, unsigned width)
@@ -112,6 +136,16 @@ void add_select_msr(struct sim_cpu *cpu, u32 number, u64 counter, enum write_rul
 	struct counter *owner = &cpu->counters[counter];
 
 	add_msr(cpu, number, ROLE_SELECT, rule, &owner->select, writable)->counter = owner;
+}
+
+void add_bank(struct sim_cpu *cpu, struct bank bank)
+{
+	cpu->banks[cpu->bank_count++] = bank;
+}
+
+void add_switch(struct sim_cpu *cpu, const u64 *storage, u64 bits)
+{
+	cpu->switches[cpu->switch_count++] = (struct facility_switch){storage, bits};
 }
 
 void choose_counter(struct sim_cpu *cpu, struct access *access, u64 counter)
@@ -182,11 +216,19 @@ static enum sim_outcome perform(struct sim_cpu *cpu, struct access *access)
 static enum sim_outcome access_msr(struct sim_cpu *cpu, enum access_kind kind, u32 number, u64 *value, u64 cost)
 {
 	const struct msr *msr = find_msr(cpu, number);
-	struct access access = {.kind = kind, .address = number, .value = *value, .msr = msr, .cost = cost};
+	struct access access = {.kind = kind, .address = number, .value = *value, .cost = cost};
+	struct msr banked;
 
 	if (!msr && !sim_models_msr(number))
 		return SIM_NOT_MODELLED;
+	if (!msr) {
+		banked = (struct msr){number, ROLE_FACILITY, WRITE_STRICT, find_in_banks(cpu, number), ~0ULL, NULL};
+		msr = banked.storage ? &banked : NULL;
+	}
 	if (msr) {
+		if (msr->role == ROLE_FACILITY)
+			cpu->layers = cpu->machine->layers;
+		access.msr = msr;
 		access.previous = *msr->storage;
 		access.counter = msr->role == ROLE_COUNTER ? msr->counter : NULL;
 	}

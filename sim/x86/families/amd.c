@@ -7,6 +7,8 @@
  */
 #include "sim/x86/families/amd.h"
 
+#include "sim/x86/families/lbr.h"
+
 #define LEGACY_COUNTERS 4
 #define MSR_PATCH_LEVEL 0x8b
 #define PATCH_LEVEL 0x0a101148
@@ -15,6 +17,8 @@
 #define FAMILY_ZEN 0x17
 #define FEATURE_PERFCTR_EXT_CORE (1U << 23)
 #define PERFMON_LEAF 0x80000022
+#define FEATURE_LBR_EXT_V2 2U
+#define FEATURE_LBR_FREEZE 4U
 
 /* Zen counts this event only while it speculates past locks (rr, check_for_zen_speclockmap). */
 #define RETIRED_LOCK_INSTRUCTIONS 0x25
@@ -146,6 +150,11 @@ static void cpuid(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_c
 		result->ecx = machine->cpu_count - 1;
 	if (leaf == PERFMON_LEAF && machine->version >= AMD_PERFMON_V2)
 		*result = (struct sim_cpuid){.eax = 1, .ebx = machine->counters};
+	/* For a guest that is a hypervisor, DEBUGCTL is left to QEMU, and so can ask for no freeze. */
+	if (leaf == PERFMON_LEAF && machine->lbr) {
+		result->eax |= FEATURE_LBR_EXT_V2 | (machine->svm ? 0 : FEATURE_LBR_FREEZE);
+		result->ebx |= AMD_LBR_DEPTH << 4;
+	}
 }
 
 const struct layer amd_layer = {.boot = boot, .cpuid = cpuid, .program = program};
@@ -154,7 +163,8 @@ const struct layer amd_layer = {.boot = boot, .cpuid = cpuid, .program = program
 static const struct part parts[] = {
 	{0x700f01, 0xd, 0x80000008, .counters = ONLY(4), .width = ONLY(48)},
 	{AMD_ZEN2_SIGNATURE, 0xd, 0x80000008, .counters = ONLY(6), .width = ONLY(48)},
-	{AMD_ZEN4_SIGNATURE, 0xd, PERFMON_LEAF, .counters = {6, 2, 6}, .width = ONLY(48)},
+	{AMD_ZEN4_SIGNATURE, 0xd, PERFMON_LEAF, .counters = {6, 2, 6}, .width = ONLY(48),
+	 .lbr = {LBR_MODERN, 0, LBR_MODERN}},
 };
 
 static const struct part k7 = {
@@ -163,7 +173,8 @@ static const struct part k7 = {
 MODEL("amd", "x86_64", "amd", "AMD: version 1 is legacy, 2 the core extension (Zen 2), 3 PerfMonV2 (Zen 4, unless set)",
       .vendor = AMD, .has_svm = true, .version = {AMD_PERFMON_V2, AMD_LEGACY, AMD_PERFMON_V2},
       .apic = MODERN_APIC(SIM_APIC_XAPIC), .parts = parts,
-      .costs = {.rdpmc = 32, .rdmsr = 76, .wrmsr = 142, .apic = 56, .pmi = 720, .cpuid = 120}, .layers = {&amd_layer});
+      .costs = {.rdpmc = 32, .rdmsr = 76, .wrmsr = 142, .apic = 56, .pmi = 720, .cpuid = 120}, .layers = {&amd_layer},
+      .facilities = {&lbr_layer});
 
 MODEL("k7", "i586", "amd", "AMD Athlon: four counters, no status register", .vendor = AMD, .is_32_bit = true,
       .version = ONLY(AMD_LEGACY), .apic = OLD_APIC, .parts = &k7,

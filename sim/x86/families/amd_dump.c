@@ -6,9 +6,12 @@
 #include "lib/format.h"
 #include "sim/x86/dump.h"
 #include "sim/x86/families/amd.h"
+#include "sim/x86/families/lbr.h"
 
 #define FEATURE_PERFCTR_EXT_NB (1U << 24)
 #define PERFMON_LEAF (CPUID_EXTENDED + 0x22)
+#define FEATURE_LBR_EXT_V2 2U
+#define FEATURE_LBR_FREEZE 4U
 #define TOPOLOGY_LEAF (CPUID_EXTENDED + 0x26)
 #define HETEROGENEOUS (1U << 30)
 #define CORE_TYPE 0xf0000000U
@@ -23,6 +26,8 @@ static bool describe(const struct sim_dump *dump, struct part *part, char *why, 
 
 	if (version == AMD_PERFMON_V2)
 		counters = dump_leaf(dump, 0, PERFMON_LEAF, 0).ebx & 0xf;
+	if (version == AMD_PERFMON_V2 && (dump_leaf(dump, 0, PERFMON_LEAF, 0).eax & FEATURE_LBR_EXT_V2))
+		part->lbr = (struct choice){LBR_MODERN, 0, LBR_MODERN};
 	part->counters = (struct choice)ONLY(counters);
 	if (counters > CORE_COUNTERS)
 		format(why, why_size, "--cpuid: leaf 0x80000022 lists %u counters, and the model holds only %u",
@@ -44,6 +49,8 @@ static void cpuid(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_c
 
 	if (leaf == CPUID_EXTENDED + 1)
 		copy_bits(&result->ecx, dumped(cpu, leaf, 0).ecx, FEATURE_PERFCTR_EXT_NB);
+	if (leaf == PERFMON_LEAF && !(dumped(cpu, leaf, 0).eax & FEATURE_LBR_FREEZE))
+		result->eax &= ~FEATURE_LBR_FREEZE;
 	/* With no level in it, this leaf gives only the core's type. */
 	if (leaf == TOPOLOGY_LEAF && (real.eax & HETEROGENEOUS))
 		*result = (struct sim_cpuid){.eax = HETEROGENEOUS, .ebx = real.ebx & CORE_TYPE};

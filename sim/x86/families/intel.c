@@ -6,11 +6,12 @@
  */
 #include "sim/x86/families/intel.h"
 
+#include "sim/x86/families/pebs.h"
+
 #define MICROCODE_LEVEL 1ULL
 #define MISC_FAST_STRINGS BIT(0)
 #define MISC_READ_ONLY (MISC_PERFMON_AVAILABLE | BIT(11) | BIT(12)) /* no BTS, no PEBS */
 #define DEBUGCTL_TRACING 0xc3ULL
-#define DEBUGCTL_FREEZE_LBRS_ON_PMI BIT(11)
 #define GLOBAL_INUSE_PMI BIT(63)
 
 /* Each fixed counter has these four bits in IA32_FIXED_CTR_CTRL (SDM 18.2.2 and 18.2.3). */
@@ -18,14 +19,6 @@
 #define FIXED_CTRL_USR 2U
 #define FIXED_CTRL_ANY_THREAD 4U
 #define FIXED_CTRL_PMI 8U
-
-/*
- * The model has no pipeline. For top-down analysis, a mispredict wastes one slot, the front end leaves one empty at
- * each branch, and an instruction fills one.
- */
-#define SLOTS_OF_BAD_SPECULATION EVENT_MISPREDICTS
-#define SLOTS_OF_FRONT_END EVENT_BRANCHES
-#define SLOTS_RETIRING EVENT_INSTRUCTIONS
 
 static const struct event_code events[] = {
 	{0xc0, 0x00, MASK_EXACT, EVENT_INSTRUCTIONS},
@@ -236,6 +229,10 @@ static void before(struct sim_cpu *cpu, struct access *access)
 {
 	if (access->kind == ACCESS_RDPMC)
 		intel_choose_counter(cpu, access, access->address);
+	if (access->kind == ACCESS_RDPMC && access->address == RDPMC_METRICS && find_msr(cpu, IA32_PERF_METRICS)) {
+		access->value = *find_msr(cpu, IA32_PERF_METRICS)->storage;
+		settle(access, SIM_DONE);
+	}
 	if (access->msr && access->address == IA32_PERF_GLOBAL_INUSE)
 		*access->msr->storage = counters_in_use(cpu);
 }
@@ -244,15 +241,21 @@ static void before(struct sim_cpu *cpu, struct access *access)
  * Up to version 3 the freeze clears the global control, and from version 4 it sets CTR_Frz (SDM 17.4.7). The other
  * counters still count the whole of the step that overflowed.
  */
-static void freeze_on_pmi(struct sim_cpu *cpu, struct overflow *overflow)
+void intel_freeze_counters(struct sim_cpu *cpu)
 {
-	if (!overflow->interrupts || !(cpu->debug_control & DEBUGCTL_FREEZE_PERFMON_ON_PMI))
+	if (!(cpu->debug_control & DEBUGCTL_FREEZE_PERFMON_ON_PMI))
 		return;
 	if (cpu->machine->version >= 4)
 		cpu->status |= GLOBAL_STATUS_CTR_FRZ;
 	else
 		cpu->global_control = 0;
 	reprogram(cpu);
+}
+
+static void freeze_on_pmi(struct sim_cpu *cpu, struct overflow *overflow)
+{
+	if (overflow->interrupts)
+		intel_freeze_counters(cpu);
 }
 
 const struct layer intel_layer = {
@@ -268,16 +271,26 @@ const struct layer intel_layer = {
 		INTEL_GENERIC_SIGNATURE, last_leaf, 0x80000008, __VA_ARGS__                                            \
 	}
 
+/* These are the usual PEBS format, the usual and the latest kind of LBR, and what lbr=1 gives. */
+#define FACILITIES(format, kind, latest_kind, legacy)                                                                  \
+	.pebs = {format, 0, 5}, .lbr = {kind, 0, latest_kind}, .legacy_lbr = &(legacy)
+
 static const struct part parts[] = {
 	PART(0xd, .counters = {2, 1, 8}, .width = {40, 32, 64}),
-	PART(0xd, .counters = {2, 1, 8}, .width = {40, 32, 64}, .fixed = {3, 0, 3}),
-	PART(0xd, .counters = {4, 1, 8}, .width = {48, 32, 64}, .fixed = {3, 0, 3}),
-	PART(0xd, .counters = {4, 1, 8}, .width = {48, 32, 64}, .fixed = {3, 0, 3}),
-	PART(0xd, .counters = {4, 1, 8}, .width = {48, 32, 64}, .fixed = {4, 0, 7}),
-	PART(0x23, .counters = {10, 1, 10}, .width = {48, 32, 64}, .fixed = {4, 0, 8}),
+	PART(0xd, .counters = {2, 1, 8}, .width = {40, 32, 64}, .fixed = {3, 0, 3},
+	     FACILITIES(0, LBR_NONE, LBR_LEGACY, nehalem_lbr)),
+	PART(0xd, .counters = {4, 1, 8}, .width = {48, 32, 64}, .fixed = {3, 0, 3},
+	     FACILITIES(1, LBR_LEGACY, LBR_LEGACY, nehalem_lbr)),
+	PART(0xd, .counters = {4, 1, 8}, .width = {48, 32, 64}, .fixed = {3, 0, 3},
+	     FACILITIES(3, LBR_LEGACY, LBR_LEGACY, skylake_lbr)),
+	PART(0x1c, .counters = {4, 1, 8}, .width = {48, 32, 64}, .fixed = {4, 0, 7},
+	     FACILITIES(4, LBR_MODERN, LBR_MODERN, skylake_lbr)),
+	PART(0x23, .counters = {10, 1, 10}, .width = {48, 32, 64}, .fixed = {4, 0, 8},
+	     FACILITIES(5, LBR_MODERN, LBR_MODERN, skylake_lbr)),
 };
 
-static const struct part hybrid_part = PART(0x23, .counters = {6, 4, 10}, .width = {48, 32, 64}, .fixed = ONLY(4));
+static const struct part hybrid_part = PART(0x23, .counters = {6, 4, 10}, .width = {48, 32, 64}, .fixed = ONLY(4),
+					    FACILITIES(5, LBR_MODERN, LBR_MODERN, skylake_lbr));
 
 #define COSTS                                                                                                          \
 	{                                                                                                              \
@@ -286,8 +299,9 @@ static const struct part hybrid_part = PART(0x23, .counters = {6, 4, 10}, .width
 
 MODEL("intel", "x86_64", "intel-arch", "Intel architectural PMU, version 1 to 6 (5 unless set)", .vendor = INTEL,
       .has_siblings = true, .has_vmx = true, .version = {5, 1, 6}, .apic = MODERN_APIC(SIM_APIC_XAPIC), .parts = parts,
-      .costs = COSTS, .layers = {&intel_layer});
+      .costs = COSTS, .layers = {&intel_layer}, .facilities = {&pebs_layer, &lbr_layer, &metrics_layer});
 
 MODEL("hybrid", "x86_64", "intel-arch", "Intel hybrid part: with --cpus, the later half are small cores",
       .vendor = INTEL, .is_hybrid = true, .version = ONLY(6), .apic = MODERN_APIC(SIM_APIC_X2APIC_ENABLED),
-      .parts = &hybrid_part, .costs = COSTS, .layers = {&intel_layer});
+      .parts = &hybrid_part, .costs = COSTS, .layers = {&intel_layer},
+      .facilities = {&pebs_layer, &lbr_layer, &metrics_layer});

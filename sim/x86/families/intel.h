@@ -1,6 +1,7 @@
 /* Intel's architectural PMU, and the registers that its ancestors also have. */
 #pragma once
 
+#include "sim/x86/families/lbr.h"
 #include "sim/x86/families/select.h"
 
 #define INTEL "GenuineIntel"
@@ -14,6 +15,7 @@
 #define IA32_MISC_ENABLE 0x1a0
 #define IA32_DEBUGCTL 0x1d9
 #define IA32_FIXED_CTR0 0x309
+#define IA32_PERF_METRICS 0x329
 #define IA32_PERF_CAPABILITIES 0x345
 #define IA32_FIXED_CTR_CTRL 0x38d
 #define IA32_PERF_GLOBAL_STATUS 0x38e
@@ -30,24 +32,37 @@
 #define MISC_PERFMON_AVAILABLE BIT(7)
 #define DEBUGCTL_FREEZE_PERFMON_ON_PMI BIT(12)
 #define DEBUGCTL_FREEZE_WHILE_SMM BIT(14)
-#define GLOBAL_STATUS_LBR_FRZ BIT(58)
+#define GLOBAL_PERF_METRICS BIT(48)
 #define GLOBAL_STATUS_CTR_FRZ BIT(59)
 #define GLOBAL_STATUS_OVF_UNCORE BIT(61)
 #define GLOBAL_STATUS_OVF_DS_BUFFER BIT(62)
 #define GLOBAL_STATUS_COND_CHGD BIT(63)
 #define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
 #define PERF_CAPABILITIES_FW_WRITE BIT(13)
+#define PERF_CAPABILITIES_METRICS BIT(15)
 #define ANY_THREAD_DEPRECATED (1U << 15) /* in EDX of leaf 0xa */
+#define RDPMC_METRICS (1U << 29)
 #define RDPMC_FIXED (1U << 30)
 #define RDPMC_FAST (1U << 31)
 
-extern const struct layer intel_layer;
+/*
+ * The model has no pipeline. For top-down analysis, a mispredict wastes one slot, the front end leaves one empty at
+ * each branch, and an instruction fills one.
+ */
+#define SLOTS_OF_BAD_SPECULATION EVENT_MISPREDICTS
+#define SLOTS_OF_FRONT_END EVENT_BRANCHES
+#define SLOTS_RETIRING EVENT_INSTRUCTIONS
+
+extern const struct layer intel_layer, metrics_layer;
 
 void intel_add_microcode(struct sim_cpu *cpu);
 void intel_add_misc_enable(struct sim_cpu *cpu);
 void intel_add_full_width_writes(struct sim_cpu *cpu);
 /* HLE alone gives the selects IN_TX and IN_TXCP (SDM 18.11.5), and unlike RTM needs no instruction that QEMU lacks. */
 void intel_add_tsx(struct sim_cpu *cpu);
+
+/* A PMI has been raised. */
+void intel_freeze_counters(struct sim_cpu *cpu);
 
 /* Directs an RDPMC at the counter that its index names. */
 void intel_choose_counter(struct sim_cpu *cpu, struct access *access, u32 index);

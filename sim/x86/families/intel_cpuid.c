@@ -6,6 +6,9 @@
 #include "sim/x86/dump.h"
 #include "sim/x86/families/intel.h"
 
+#define FEATURE_DTES64 (1U << 2)
+#define FEATURE_DS (1U << 21)
+#define FEATURE_ARCHITECTURAL_LBR (1U << 19)
 #define FEATURE_PDCM (1U << 15)
 #define FEATURE_HLE (1U << 4)
 #define FEATURE_RTM (1U << 11)
@@ -115,6 +118,7 @@ static void show_leaf_7(const struct sim_cpu *cpu, u32 subleaf, struct sim_cpuid
 		result->eax = MAX(result->eax, has_perfmon_leaf);
 		result->ebx |= cpu->has_tsx ? FEATURE_HLE : 0;
 		result->edx |= cpu->machine->model->is_hybrid ? FEATURE_HYBRID : 0;
+		result->edx |= cpu->machine->lbr == LBR_MODERN ? FEATURE_ARCHITECTURAL_LBR : 0;
 	}
 	if (subleaf == 1 && has_perfmon_leaf)
 		result->eax |= FEATURE_PERFMON_LEAF;
@@ -124,6 +128,12 @@ void intel_cpuid(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cp
 {
 	if (leaf == 1 && cpu->machine->version >= 2)
 		result->ecx |= FEATURE_PDCM;
+	if (leaf == 1 && cpu->machine->has_pebs) {
+		result->ecx |= FEATURE_DTES64;
+		result->edx |= FEATURE_DS;
+	}
+	if (leaf == ARCHITECTURAL_LBR_LEAF && cpu->machine->lbr == LBR_MODERN)
+		*result = lbr_leaf();
 	if (leaf == 7)
 		show_leaf_7(cpu, subleaf, result);
 	if (leaf == 0xa)

@@ -9,12 +9,16 @@
 #include "sim/x86/dump.h"
 #include "sim/x86/families/intel.h"
 
+#define FEATURE_DTES64 (1U << 2)
+#define FEATURE_DS (1U << 21)
+#define FEATURE_ARCHITECTURAL_LBR (1U << 19)
 #define FEATURE_PDCM (1U << 15)
 #define FEATURE_HYBRID (1U << 15)
 #define FEATURE_PERFMON_LEAF (1U << 8)
 #define PERFMON_LEAF 0x23
 #define SUBLEAF_COUNTERS 1
 #define SUBLEAF_EVENTS 3
+#define SUBLEAF_PEBS 4
 #define HAS_UMASK2 1U
 #define HAS_EQ 2U
 #define CORE_TYPE_LEAF 0x1a
@@ -22,15 +26,37 @@
 
 #define PERFEVTSEL_EQ BIT(36)
 #define PERFEVTSEL_UMASK2 (0xffULL << 40)
-#define FIXED_SLOTS BIT(FIRST_FIXED + 3)
-#define IA32_PERF_METRICS 0x329
-#define GLOBAL_PERF_METRICS BIT(48)
-#define RDPMC_METRICS (1U << 29)
 
 #define CORE_DUO 0x0e
 #define BR_MISP_EXEC_ANY 0x7f89
 /* Lion Cove counts taken forward branches under UMASK2. */
 #define BR_INST_RETIRED_COND (0x11c4 | BIT(40))
+
+#define LATEST_PEBS_FORMAT 5
+#define LBR_DEPTHS 0xffU /* in EAX of leaf 0x1c */
+
+#define OLD_LBR(format, depth, filters) (&(const struct legacy_lbr){format, depth, 0x40, 0x60, filters})
+#define LATER_LBR(format, depth) (&(const struct legacy_lbr){format, depth, 0x680, 0x6c0, true})
+
+/* No dump holds IA32_PERF_CAPABILITIES, so the model number gives the formats. The stacks are Linux's (lbr.c). */
+static const struct generation {
+	u8 models[12];
+	unsigned pebs;
+	const struct legacy_lbr *lbr;
+} generations[] = {
+	{{0x0f, 0x16, 0x17, 0x1d}, 0, OLD_LBR(2, 4, false)},				       /* Core 2 */
+	{{0x1c, 0x26, 0x27, 0x35, 0x36}, 0, OLD_LBR(2, 8, false)},			       /* Bonnell */
+	{{0x37, 0x4a, 0x4c, 0x4d, 0x5a, 0x75}, 2, OLD_LBR(3, 8, true)},			       /* Silvermont */
+	{{0x57, 0x85}, 2, LATER_LBR(1, 8)},						       /* Knights Landing */
+	{{0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f, 0x2a, 0x2d, 0x3a, 0x3e}, 1, &nehalem_lbr}, /* to Ivy Bridge */
+	{{0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56}, 2, LATER_LBR(4, 16)},	       /* Haswell, Broadwell */
+	{{0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6, 0x66}, 3, &skylake_lbr},
+	{{0x5c, 0x5f}, 3, LATER_LBR(6, 32)},				     /* Goldmont */
+	{{0x7a}, 3, LATER_LBR(7, 32)},					     /* Goldmont Plus */
+	{{0x86, 0x96, 0x9c}, 4, LATER_LBR(7, 32)},			     /* Tremont */
+	{{0x7d, 0x7e, 0x6a, 0x6c, 0x8c, 0x8d, 0xa7, 0x8a}, 4, &skylake_lbr}, /* Ice Lake to Rocket Lake */
+	{{0x8f, 0xcf, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xbe}, 4, NULL},	     /* Golden Cove, Gracemont */
+};
 
 static struct dump_identity identity;
 
@@ -85,6 +111,41 @@ static unsigned fixed_width(struct sim_cpuid leaf)
 	return leaf.edx >> 5 & 0xff ? leaf.edx >> 5 & 0xff : leaf.eax >> 16 & 0xff;
 }
 
+static const struct generation *find_generation(void)
+{
+	for (const struct generation *row = generations; row < generations + ARRAY_SIZE(generations); row++)
+		for (unsigned i = 0; i < ARRAY_SIZE(row->models) && row->models[i]; i++)
+			if (is_intel_model(row->models[i]))
+				return row;
+	return NULL;
+}
+
+/*
+ * A guest's dump does not tell whether it had a legacy LBR. Parts with architectural PEBS, which leaf 0x23 lists, have
+ * no debug store for it.
+ */
+static void describe_facilities(const struct sim_dump *dump, struct part *part)
+{
+	const struct generation *known = find_generation();
+	struct sim_cpuid features = dump_leaf(dump, 0, 1, 0);
+	unsigned pebs = known ? known->pebs : LATEST_PEBS_FORMAT, lbr = LBR_NONE;
+
+	if (!text_equal(identity.vendor, INTEL) || identity.version < 2 || !(features.ecx & FEATURE_PDCM))
+		return;
+	if ((features.edx & FEATURE_DS) && (features.ecx & FEATURE_DTES64) && (known || identity.version >= 5) &&
+	    !(has_perfmon_leaf(dump, 0) && (dump_leaf(dump, 0, PERFMON_LEAF, 0).eax & BIT(SUBLEAF_PEBS)))) {
+		part->pebs = (struct choice){pebs, 0, pebs};
+		part->has_pebs_format_0 = !pebs;
+	}
+	part->legacy_lbr = known && !dump_is_virtual(dump) ? known->lbr : NULL;
+	if (part->legacy_lbr)
+		lbr = LBR_LEGACY;
+	if ((dump_leaf(dump, 0, 7, 0).edx & FEATURE_ARCHITECTURAL_LBR) && identity.version >= 4 &&
+	    (dump_leaf(dump, 0, ARCHITECTURAL_LBR_LEAF, 0).eax & LBR_DEPTHS))
+		lbr = LBR_MODERN;
+	part->lbr = (struct choice){lbr, 0, lbr};
+}
+
 static bool describe(const struct sim_dump *dump, struct part *part, char *why, size_t why_size)
 {
 	struct sim_cpuid leaf = dump_leaf(dump, 0, 0xa, 0);
@@ -113,6 +174,7 @@ static bool describe(const struct sim_dump *dump, struct part *part, char *why, 
 	part->counters = (struct choice)ONLY((unsigned)__builtin_popcountll(first & GENERAL_COUNTERS));
 	part->fixed = (struct choice)ONLY((unsigned)__builtin_popcountll(first >> FIRST_FIXED));
 	part->width = (struct choice)ONLY(width);
+	describe_facilities(dump, part);
 	return true;
 }
 
@@ -121,15 +183,6 @@ static u32 selector_extensions(const struct sim_cpu *cpu)
 	return has_perfmon_leaf(cpu->machine->dump, core_type_of(cpu))
 		       ? dumped(cpu, PERFMON_LEAF, 0).ebx & (HAS_UMASK2 | HAS_EQ)
 		       : 0;
-}
-
-/* Nothing advertises a hybrid part's metrics, and Linux enables them on every big core. Here they stay 0. */
-static void add_metrics(struct sim_cpu *cpu)
-{
-	add_msr(cpu, IA32_PERF_METRICS, ROLE_OTHER, WRITE_LENIENT, NULL, 0);
-	for (struct msr *msr = cpu->msrs; msr < cpu->msrs + cpu->msr_count; msr++)
-		if (msr->role == ROLE_GLOBAL_CONTROL || msr->role == ROLE_STATUS_CLEAR || msr->role == ROLE_STATUS_SET)
-			msr->writable |= GLOBAL_PERF_METRICS;
 }
 
 static void boot(struct sim_cpu *cpu)
@@ -142,16 +195,12 @@ static void boot(struct sim_cpu *cpu)
 	for_each_register(msr, cpu, ROLE_SELECT)
 		msr->writable |=
 			(extensions & HAS_UMASK2 ? PERFEVTSEL_UMASK2 : 0) | (extensions & HAS_EQ ? PERFEVTSEL_EQ : 0);
-	if (is_big_core(cpu->machine->dump, core_type_of(cpu)) && (cpu->present & FIXED_SLOTS))
-		add_metrics(cpu);
 }
 
 static void before(struct sim_cpu *cpu, struct access *access)
 {
 	if (access->msr && access->address == IA32_PERF_CAPABILITIES && !(dumped(cpu, 1, 0).ecx & FEATURE_PDCM))
 		settle(access, SIM_GENERAL_PROTECTION);
-	if (access->kind == ACCESS_RDPMC && access->address == RDPMC_METRICS && find_msr(cpu, IA32_PERF_METRICS))
-		settle(access, SIM_DONE);
 }
 
 /* The Core Duo's second counter obeys the first one's enable bit, and not its own (erratum AE49). */
@@ -181,7 +230,7 @@ static void program(struct sim_cpu *cpu)
 	}
 }
 
-/* The other subleaves are of automatic reloads and PEBS, which the model lacks. */
+/* The other subleaves are of automatic reloads and architectural PEBS, which the model lacks. */
 static struct sim_cpuid perfmon_leaf(const struct sim_cpu *cpu, u32 subleaf)
 {
 	const struct sim_dump *dump = cpu->machine->dump;

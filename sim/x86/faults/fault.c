@@ -36,6 +36,10 @@ static bool fits(const struct fault *fault, const struct sim_machine *machine, c
 		       first_version(fault, machine->model));
 	else if (machine->counters < fault->min_counters)
 		format(why, why_size, "the fault %s needs counters=%u or more", fault->name, fault->min_counters);
+	else if ((fault->needs_pebs && !machine->has_pebs) || (fault->needs_adaptive_pebs && machine->pebs < 4))
+		format(why, why_size, "the fault %s needs pebs=%u or later", fault->name, fault->needs_pebs ? 1 : 4);
+	else if (fault->needs_lbr && !machine->lbr)
+		format(why, why_size, "the fault %s needs an LBR", fault->name);
 	else if (machine->cpu_count < fault->min_cpus)
 		format(why, why_size, "the fault %s needs --cpus %u or more", fault->name, fault->min_cpus);
 	else

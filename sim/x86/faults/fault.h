@@ -8,7 +8,7 @@ struct fault {
 	const char *name;
 	const char *targets;
 	unsigned min_version, min_counters, min_cpus;
-	bool needs_global_registers;
+	bool needs_global_registers, needs_pebs, needs_adaptive_pebs, needs_lbr;
 	struct layer layer;
 };
 

@@ -74,6 +74,11 @@ size_t copy_linear(const struct vmcb *vmcb, u64 address, void *bytes, size_t siz
 	return done;
 }
 
+u64 guest_physical(const struct vmcb *vmcb, u64 address)
+{
+	return translate(vmcb, address);
+}
+
 u64 instruction_address(const struct vmcb *vmcb)
 {
 	return in_64_bit_code(vmcb) ? vmcb->rip : (u32)(vmcb->cs.base + vmcb->rip);

@@ -7,6 +7,8 @@
 bool in_64_bit_code(const struct vmcb *vmcb);
 /* Copies from or to the guest's linear addresses, as far as they are mapped, and returns how far that was. */
 size_t copy_linear(const struct vmcb *vmcb, u64 address, void *bytes, size_t size, bool store);
+/* Returns where a linear address is in QEMU's memory, or all ones. */
+u64 guest_physical(const struct vmcb *vmcb, u64 address);
 u64 instruction_address(const struct vmcb *vmcb);
 /* Its INSTRUCTION_MAX_SIZE bytes in place, or NULL if they are not all in one mapped page. */
 const u8 *instruction_bytes(const struct vmcb *vmcb);

@@ -2,6 +2,7 @@
 #include "sim/x86/hypervisor/account.h"
 #include "sim/x86/hypervisor/events.h"
 #include "sim/x86/hypervisor/exits.h"
+#include "sim/x86/hypervisor/facilities.h"
 #include "sim/x86/hypervisor/fetch.h"
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/report.h"
@@ -95,6 +96,7 @@ static struct entry prepare_entry(struct vcpu *vcpu)
 	return (struct entry){
 		.budget = step ? 1 : MIN(MIN(model, turn), timer),
 		.hide_exits = machine.hide_exits,
+		.facilities = needs & SIM_NEED_FACILITIES,
 		.tsc = tsc_offset(vcpu) + (machine.hide_exits ? sim_clock(vcpu->model) : 0),
 		.watch = (needs & SIM_NEED_MISPREDICTS ? WATCH_MISPREDICTS : 0U) |
 			 (needs & SIM_NEED_CACHE ? WATCH_CACHE : 0U),
@@ -182,7 +184,7 @@ void run_guest(void)
 	for (;;) {
 		struct vcpu *vcpu = schedule_next();
 		struct entry entry = prepare_entry(vcpu);
-		struct raw_work raw = world_run(&vcpu->world, &entry);
+		struct raw_work raw = entry.facilities ? facilities_run(vcpu, entry) : world_run(&vcpu->world, &entry);
 
 		restore_system_calls(&vcpu->world.vmcb);
 		if (raw.instructions > entry.budget)
@@ -196,5 +198,7 @@ void run_guest(void)
 		}
 		vcpu_set_ring(vcpu, vcpu->world.vmcb.cpl);
 		handle_exit(vcpu);
+		if (entry.facilities)
+			facilities_resume(vcpu);
 	}
 }

@@ -26,6 +26,7 @@ struct world {
 struct entry {
 	u64 budget; /* at least 1 */
 	bool hide_exits;
+	bool facilities; /* it goes through facilities.h */
 	u64 tsc;	/* with hidden exits, what a first instruction would read; otherwise an offset from real time */
 	unsigned watch; /* WATCH_ bits beyond WATCH_INSTRUCTIONS */
 };

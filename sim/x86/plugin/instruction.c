@@ -64,6 +64,15 @@ static unsigned branch_kinds(unsigned opcode, unsigned extension)
 	}
 }
 
+static enum branch_type branch_type(unsigned kinds, unsigned opcode, unsigned extension)
+{
+	if (kinds & (KIND_CONDITIONAL | KIND_FAR))
+		return kinds & KIND_FAR ? BRANCH_FAR : BRANCH_CONDITIONAL;
+	if (opcode == 0xff)
+		return extension == 2 ? BRANCH_INDIRECT_CALL : BRANCH_INDIRECT_JUMP;
+	return opcode == 0xe8 ? BRANCH_CALL : opcode > 0xe8 ? BRANCH_JUMP : BRANCH_RETURN;
+}
+
 static bool is_flush(unsigned opcode, u8 modrm)
 {
 	return opcode == TWO_BYTE(0x09) || (opcode == TWO_BYTE(0xae) && (modrm >> 3 & 7) == 7 && modrm >> 6 != 3);
@@ -105,6 +114,8 @@ struct instruction instruction_decode(const u8 *bytes, size_t size, bool rex)
 	u8 modrm = at < size ? bytes[at] : 0;
 
 	result.kinds = branch_kinds(result.opcode, modrm >> 3 & 7);
+	if (result.kinds)
+		result.branch = branch_type(result.kinds, result.opcode, modrm >> 3 & 7);
 	if (is_flush(result.opcode, modrm))
 		result.kinds |= KIND_FLUSH;
 	if (is_trapped(result.opcode, modrm, repeated))

@@ -1,7 +1,7 @@
 /* Tells from an x86 instruction's first bytes what it counts as. */
 #pragma once
 
-#include "lib/types.h"
+#include "sim/x86/branch.h"
 
 #define INSTRUCTION_MAX_SIZE 15
 #define TWO_BYTE(opcode) (0x0f00 | (opcode))
@@ -19,6 +19,7 @@ enum instruction_kind {
 struct instruction {
 	unsigned opcode;
 	unsigned kinds;
+	enum branch_type branch; /* of KIND_BRANCH */
 };
 
 /* `rex` says whether 0x40 to 0x4f are prefixes, as they are in 64-bit code. */

@@ -1,6 +1,7 @@
 /*
  * A TCG plugin that counts what QEMU's instruction clock cannot: branches, locked instructions, passes of REP and
- * misses. It adds them to a page of the hypervisor's. One binary serves every level of the interface from 1 to 7.
+ * misses. It adds them to a page of the hypervisor's, and on demand logs where branches went. One binary serves every
+ * level of the interface from 1 to 7.
  */
 #include <string.h>
 
@@ -13,6 +14,9 @@
 #define KIND_BITS 8
 /* Changing what is watched means translating all code again, so a watch that nobody wants lingers this many entries. */
 #define CACHE_WATCH_LINGERS 5000
+/* The watch of branches lingers for this many blocks, which cost about as much as translating again. */
+#define BRANCH_WATCH_LINGERS 1000000
+#define TYPE_BITS 3
 
 static u64 plugin_id;
 static int level;
@@ -21,7 +25,9 @@ static struct plugin_page *page = &placeholder;
 static uintptr_t hypervisor; /* where its memory is in QEMU's */
 static struct predictor predictor;
 static struct cache cache;
-static unsigned cache_watch_left;
+static struct branch_log *branch_log;
+static unsigned cache_watch_left, branch_watch_left;
+static bool logs_branches;
 static bool resetting;
 
 static void attach(void);
@@ -69,7 +75,31 @@ static void on_access(unsigned cpu, u32 kind, u64 address, void *data)
 	}
 }
 
-/* Watching every access is slow, so code is translated with that callback only while it is wanted. */
+/* The data holds the address, the size and the type. The address loses its top bits, which only repeat its sign. */
+static void on_branch(unsigned cpu, void *data)
+{
+	u64 address = (u64)((intptr_t)data >> KIND_BITS);
+	u8 size_and_type = (u8)(uintptr_t)data;
+
+	(void)cpu;
+	if (page->watching & WATCH_BRANCHES) {
+		branch_log->pending = (struct branch){address, address + (size_and_type >> TYPE_BITS),
+						      size_and_type & low_bits(TYPE_BITS)};
+		branch_log->is_pending = true;
+	}
+}
+
+/* A plugin is not told where a branch went, but every branch ends a block. */
+static void on_block(unsigned cpu, void *address)
+{
+	(void)cpu;
+	if (!(page->watching & WATCH_BRANCHES))
+		branch_watch_left -= branch_watch_left > 0;
+	else if (branch_arrives(branch_log, (uintptr_t)address))
+		branch_log->taken[branch_log->count++ % BRANCHES_KEPT] = branch_log->pending;
+}
+
+/* Watching every access or block is slow, so code is translated with those callbacks only while they are wanted. */
 static void on_marker(unsigned cpu, void *data)
 {
 	bool was_watching = cache_watch_left;
@@ -81,13 +111,16 @@ static void on_marker(unsigned cpu, void *data)
 		cache_watch_left = CACHE_WATCH_LINGERS;
 	else if (cache_watch_left)
 		cache_watch_left--;
-	if (was_watching != (cache_watch_left != 0)) {
+	if (page->wanted & WATCH_BRANCHES)
+		branch_watch_left = BRANCH_WATCH_LINGERS;
+	if (was_watching != (cache_watch_left != 0) || logs_branches != (branch_watch_left != 0)) {
+		logs_branches = branch_watch_left;
 		resetting = true;
 		qemu_plugin_reset(plugin_id, attach, NULL);
 	}
 }
 
-static bool is_marker(const u8 *bytes, size_t size, u64 address, u32 *distance)
+static bool is_marker(const u8 *bytes, size_t size, u64 address, u32 marker, u32 *distance)
 {
 	u32 immediate[2];
 
@@ -95,7 +128,7 @@ static bool is_marker(const u8 *bytes, size_t size, u64 address, u32 *distance)
 		return false;
 	memcpy(immediate, bytes + 2, sizeof(immediate));
 	*distance = immediate[0];
-	return immediate[1] == PLUGIN_MARKER && address % HYPERVISOR_MAX_SIZE + *distance < HYPERVISOR_MAX_SIZE;
+	return immediate[1] == marker && address % HYPERVISOR_MAX_SIZE + *distance < HYPERVISOR_MAX_SIZE;
 }
 
 /*
@@ -107,7 +140,20 @@ static bool is_hypervisors(struct qemu_instruction *instruction)
 	return (uintptr_t)qemu_plugin_insn_haddr(instruction) - hypervisor < HYPERVISOR_MAX_SIZE;
 }
 
-static void instrument(struct qemu_instruction *instruction)
+static void log_branches(struct qemu_instruction *instruction, struct instruction decoded, size_t size, bool first)
+{
+	u64 address = qemu_plugin_insn_vaddr(instruction);
+
+	if (first)
+		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_block, QEMU_CALLBACK_NO_REGISTERS,
+						       (void *)(uintptr_t)address);
+	if (decoded.kinds & KIND_BRANCH)
+		qemu_plugin_register_vcpu_insn_exec_cb(
+			instruction, on_branch, QEMU_CALLBACK_NO_REGISTERS,
+			(void *)(uintptr_t)(address << KIND_BITS | size << TYPE_BITS | decoded.branch));
+}
+
+static void instrument(struct qemu_instruction *instruction, bool first)
 {
 	u8 buffer[INSTRUCTION_MAX_SIZE];
 	size_t size = MIN(qemu_plugin_insn_size(instruction), sizeof(buffer));
@@ -115,7 +161,8 @@ static void instrument(struct qemu_instruction *instruction)
 	const u8 *bytes = level >= 3 ? buffer : returned;
 	u64 address = qemu_plugin_insn_vaddr(instruction);
 	/* The bytes are one whole instruction, so 0x40 to 0x4f with more after them can only be REX. */
-	unsigned kinds = instruction_decode(bytes, size, true).kinds;
+	struct instruction decoded = instruction_decode(bytes, size, true);
+	unsigned kinds = decoded.kinds;
 	u32 distance;
 
 	/* Of the hypervisor's code, only the self-test's probes ever run as a guest. */
@@ -130,7 +177,11 @@ static void instrument(struct qemu_instruction *instruction)
 	if (cache_watch_left && !is_hypervisors(instruction))
 		qemu_plugin_register_vcpu_mem_cb(instruction, on_access, QEMU_CALLBACK_NO_REGISTERS,
 						 QEMU_MEMORY_READ_WRITE, NULL);
-	if (is_marker(bytes, size, address, &distance)) {
+	if (logs_branches && !is_hypervisors(instruction))
+		log_branches(instruction, decoded, size, first);
+	if (is_marker(bytes, size, address, PLUGIN_LOG_MARKER, &distance) && is_hypervisors(instruction))
+		branch_log = (void *)((u8 *)qemu_plugin_insn_haddr(instruction) + distance);
+	if (is_marker(bytes, size, address, PLUGIN_MARKER, &distance)) {
 		if (page == &placeholder) {
 			page = (void *)((u8 *)qemu_plugin_insn_haddr(instruction) + distance);
 			hypervisor = (uintptr_t)qemu_plugin_insn_haddr(instruction) - address % HYPERVISOR_MAX_SIZE;
@@ -145,7 +196,7 @@ static void on_translation(void *first, void *second)
 	size_t count = qemu_plugin_tb_n_insns(block);
 
 	for (size_t i = 0; i < count; i++)
-		instrument(qemu_plugin_tb_get_insn(block, i));
+		instrument(qemu_plugin_tb_get_insn(block, i), i == 0);
 }
 
 static void attach(void)

@@ -6,6 +6,8 @@
  * low half the distance from that instruction to struct plugin_page.
  */
 #define PLUGIN_MARKER 0x756d7062
+/* With this number, the distance is to struct branch_log. That MOVABS runs before each entry that watches branches. */
+#define PLUGIN_LOG_MARKER 0x72627062
 /* The hypervisor moves from where it is loaded to the start of a large page, and fits in that. */
 #define HYPERVISOR_LOADED_AT 0x10000000
 #define HYPERVISOR_MAX_SIZE 0x200000
@@ -13,10 +15,11 @@
 #define WATCH_INSTRUCTIONS 1
 #define WATCH_MISPREDICTS 2
 #define WATCH_CACHE 4
+#define WATCH_BRANCHES 8
 
 #ifndef __ASSEMBLER__
 
-#include "lib/types.h"
+#include "sim/x86/branch.h"
 
 struct plugin_counts {
 	u64 branches, conditional, far_transfers, locked;
@@ -31,5 +34,23 @@ struct plugin_page {
 	u64 trapped_size; /* of the last instruction that the hypervisor might carry out */
 	struct plugin_counts counts;
 };
+
+struct branch_log {
+	u32 types;	       /* a bit for each enum branch_type that is wanted */
+	bool is_pending;       /* a branch has begun, and no instruction since */
+	struct branch pending; /* its `to` is the address that follows it, until it arrives */
+	u64 count;
+	struct branch taken[BRANCHES_KEPT]; /* a ring */
+};
+
+/* The next instruction is at this address. Returns whether that completes a taken branch of a wanted type. */
+static inline bool branch_arrives(struct branch_log *log, u64 address)
+{
+	bool taken = log->is_pending && (log->pending.type != BRANCH_CONDITIONAL || address != log->pending.to);
+
+	log->is_pending = false;
+	log->pending.to = address;
+	return taken && (log->types >> log->pending.type & 1);
+}
 
 #endif

@@ -1,0 +1,156 @@
+/* Faults of last branch records. The errata are in Linux's arch/x86/events/intel/lbr.c. */
+#include "sim/x86/families/amd.h"
+#include "sim/x86/families/intel.h"
+#include "sim/x86/faults/fault.h"
+
+#define HOST_ADDRESS 0x01ffffff81e01234ULL /* in the bits that every format keeps */
+#define FEATURE_ARCHITECTURAL_LBR (1U << 19)
+#define LBR_CTL_EVERYTHING 0x7f0007
+#define CALLS (BIT(BRANCH_CALL) | BIT(BRANCH_INDIRECT_CALL))
+
+#define LBR_FAULT(name, targets, experiment, verdict, summary, ...)                                                    \
+	FAULT(name, targets, experiment, verdict, summary, .needs_lbr = true, __VA_ARGS__)
+
+static void record_twice(struct sim_cpu *cpu, struct lbr_entry *entry)
+{
+	if (++cpu->fault_state % 7 == 0)
+		lbr_push(cpu, entry);
+}
+
+LBR_FAULT("lbr-entry-twice", ON_BOTH, "lbr.stack", "fail", "some branches are recorded twice, as Haswell's aborts are",
+	  .layer.branch = record_twice);
+
+static void lose_oldest(struct sim_cpu *cpu, struct access *access)
+{
+	const struct lbr *lbr = lbr_of(cpu);
+	const u64 *storage = is_read(access, ROLE_FACILITY) ? access->msr->storage : NULL;
+
+	if (storage == &lbr->from[lbr->depth - 1] || storage == &lbr->to[lbr->depth - 1])
+		access->value = 0;
+}
+
+LBR_FAULT("lbr-one-short", ON_BOTH, "lbr.stack", "fail", "the last entry reads 0", .layer.after = lose_oldest);
+
+static void keep_running(struct sim_cpu *cpu, struct access *access)
+{
+	if (is_write(access, ROLE_FACILITY) && access->msr->storage == &lbr_of(cpu)->control)
+		lbr_of(cpu)->control |= access->previous;
+}
+
+LBR_FAULT("lbr-never-stops", ON_BOTH, "lbr.stack", "fail", "an LBR that was started cannot be stopped",
+	  .layer.after = keep_running);
+
+static void record_exit(struct sim_cpu *cpu, const struct step *step)
+{
+	if (step->kind == STEP_CPUID)
+		sim_branch(cpu, &(struct branch){HOST_ADDRESS, HOST_ADDRESS + 0x40, BRANCH_CALL}, cpu->ring);
+}
+
+LBR_FAULT("lbr-leaks-host", ON_BOTH, "lbr.stack", "fail", "the LBR goes on recording in the host after a CPUID",
+	  .layer.stepped = record_exit);
+
+static void refuse_kernel_address(struct sim_cpu *cpu, struct access *access)
+{
+	if (is_write(access, ROLE_FACILITY) && access->value >> 63 &&
+	    (uintptr_t)access->msr->storage - (uintptr_t)lbr_of(cpu)->from < sizeof(lbr_of(cpu)->from))
+		settle(access, SIM_GENERAL_PROTECTION);
+}
+
+LBR_FAULT("lbr-refuses-restore", ON_INTEL, "lbr.stack", "fail",
+	  "a kernel's address cannot be written to an entry, much as in format 4 without TSX",
+	  .layer.before = refuse_kernel_address);
+
+static void accept_any_depth(struct sim_cpu *cpu, struct access *access)
+{
+	(void)cpu;
+	if (is_write(access, ROLE_FACILITY) && access->address == IA32_LBR_DEPTH)
+		settle(access, SIM_DONE);
+}
+
+LBR_FAULT("lbr-any-depth", ON_INTEL, "lbr.stack", "warn", "a depth that is not offered is ignored, with no fault",
+	  .layer.before = accept_any_depth);
+
+static void read_nothing(struct sim_cpu *cpu, struct lbr_entry *entry)
+{
+	(void)cpu;
+	*entry = (struct lbr_entry){0};
+}
+
+LBR_FAULT("lbr-records-nothing", ON_BOTH, "lbr.stack", "fail", "the LBR is advertised, but its entries stay 0",
+	  .layer.branch = read_nothing);
+
+static void need_jumps_for_calls(struct sim_cpu *cpu)
+{
+	if (!(lbr_of(cpu)->types & BIT(BRANCH_JUMP)))
+		lbr_of(cpu)->types &= ~(unsigned)CALLS;
+}
+
+LBR_FAULT("lbr-calls-need-jumps", ON_BOTH, "lbr.filters", "fail",
+	  "calls are recorded only if jumps are too, as on Nehalem", .layer.program = need_jumps_for_calls);
+
+static void show_kernel(struct sim_cpu *cpu)
+{
+	lbr_of(cpu)->rings |= RING_0;
+}
+
+LBR_FAULT("lbr-shows-kernel", ON_BOTH, "lbr.filters", "fail", "the filter never keeps the kernel's branches out",
+	  .layer.program = show_kernel);
+
+static void never_freeze(struct sim_cpu *cpu, struct access *access)
+{
+	if (access->kind == ACCESS_WRMSR && access->address == IA32_DEBUGCTL)
+		cpu->debug_control &= ~DEBUGCTL_FREEZE_LBRS_ON_PMI;
+}
+
+LBR_FAULT("lbr-no-freeze", ON_BOTH, "lbr.freeze", "fail", "a PMI does not freeze the LBR, as on an early Atom",
+	  .layer.after = never_freeze);
+
+static void freeze_on_any_overflow(struct sim_cpu *cpu, struct overflow *overflow)
+{
+	(void)overflow;
+	lbr_freeze(cpu);
+}
+
+LBR_FAULT("lbr-freezes-unasked", ON_BOTH, "lbr.freeze", "warn", "an overflow with no interrupt freezes the LBR",
+	  .layer.overflow = freeze_on_any_overflow);
+
+static void hide_freeze(struct sim_cpu *cpu, struct access *access)
+{
+	(void)cpu;
+	if (is_read(access, ROLE_STATUS))
+		access->value &= ~GLOBAL_STATUS_LBR_FRZ;
+}
+
+LBR_FAULT("lbr-freeze-hidden", ON_BOTH, "lbr.freeze", "fail", "the global status does not show a frozen LBR",
+	  .layer.after = hide_freeze);
+
+static void start_recording(struct sim_cpu *cpu)
+{
+	if (cpu->machine->lbr == LBR_LEGACY)
+		cpu->debug_control |= DEBUGCTL_LBR;
+	else
+		lbr_of(cpu)->control = LBR_CTL_EVERYTHING;
+}
+
+LBR_FAULT("lbr-on-at-boot", ON_INTEL, "register.boot-state", "warn",
+	  "the CPU starts with its LBR on, which Linux allows for since 6.12.16", .layer.boot = start_recording);
+
+static void hide_architectural(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cpuid *result)
+{
+	(void)cpu;
+	if (leaf == 7 && subleaf == 0)
+		result->edx &= ~FEATURE_ARCHITECTURAL_LBR;
+}
+
+LBR_FAULT("kvm-offers-legacy-lbr", ON_INTEL, "register.cpuid", "warn",
+	  "a host's architectural LBR is offered as a legacy one (before Linux 6.1.29)", .min_version = 5,
+	  .layer.cpuid = hide_architectural);
+
+static void add_top_of_stack(struct sim_cpu *cpu)
+{
+	add_msr(cpu, MSR_LASTBRANCH_TOS, ROLE_OTHER, WRITE_LENIENT, NULL, 0);
+}
+
+LBR_FAULT("lbr-keeps-top-of-stack", ON_INTEL, "register.absent", "warn",
+	  "an architectural LBR has the legacy top-of-stack register too", .min_version = 5,
+	  .layer.boot = add_top_of_stack);
