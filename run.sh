@@ -40,9 +40,9 @@ if [[ ! -e $barepmu || -w $root/build ]]; then
 	"$root/tools/setup" build
 	[[ -e $barepmu ]] || echo "run.sh: building" >&2
 	build first-run
-	# That built the image of the table's first row. A target of another architecture needs the rest.
+	# That built the image of the table's first row. A target of another architecture needs the rest, as kvm may.
 	built=$(sed -n '/{ARCH("/{s/[^"]*"//; s/".*//; p; q}' "$root/lib/arch.c")
-	[[ -z $target || $("$barepmu" list targets --target "$target" 2>/dev/null) == *" $built "* ]] || build every-target
+	[[ $("$barepmu" list targets --target "${target:-kvm}" 2>/dev/null) == *" $built "* ]] || build every-target
 fi
 
 # barepmu asks for QEMU once it has found the arguments good.

@@ -155,7 +155,8 @@ is_used() { contains "$(build/barepmu sim --qemu /bin/true Makefile 2>&1)" "QEMU
 	products() { make --dry-run --keep-going all HEADER_FOLDERS="$PWD/empty" "$@" 2>&1; }
 	output=$(PATH=$PWD/bin:$PATH products || true)
 	contains "$output" "barepmu-x86_64.efi is left out: this aarch64 host"
-	lacks "$output" /out:
+	lacks "$output" /out:build/barepmu-x86_64.efi
+	contains "$output" /out:build/barepmu-arm64.efi
 	contains "$output" "-o build/barepmu-x86_64.elf"
 	contains "$output" "-o build/barepmu-sim-ppc64.elf"
 	contains "$(products HOST_ARCH=x86_64)" /out:build/barepmu-x86_64.efi

@@ -113,7 +113,7 @@ spared() {
 	touch 'my stick/notes.txt'
 	[[ -s 'my stick/EFI/BOOT/scripts.pmu' ]]
 	barepmu image efi -o 'my stick' --append end=halt 'cost.*' 'info.*'
-	equal "$(cd 'my stick' && find . -type f | LC_ALL=C sort | xargs)" "./EFI/BOOT/BOOTX64.EFI ./EFI/BOOT/barepmu.cfg ./notes.txt"
+	equal "$(cd 'my stick' && find . -type f | LC_ALL=C sort | xargs)" "./EFI/BOOT/BOOTAA64.EFI ./EFI/BOOT/BOOTX64.EFI ./EFI/BOOT/barepmu.cfg ./notes.txt"
 	equal "$(<'my stick/EFI/BOOT/barepmu.cfg')" "run=cost.*,info.* end=halt"
 }
 

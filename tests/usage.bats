@@ -136,7 +136,7 @@ refused() {
 @test "list shows what the images hold" {
 	exits 0 barepmu list targets
 	local name
-	for name in kvm qemu:{x86,pseries,powernv} sim:{,kvm-}{intel,amd} \
+	for name in kvm qemu:{x86,arm64,pseries,powernv} sim:{,kvm-}{intel,amd} \
 		sim:{p5,cyrix,winchip,p6,pentium-m,netburst,k7,barcelona,shanghai,zhaoxin} sim:power{4,6,7,9,10}; do
 		contains $'\n'"$output" $'\n'"$name "
 	done

@@ -1,7 +1,6 @@
 /* The files beside the image. They are only read. */
 #include "boot/efi/loader.h"
 #include "kernel/boot_info.h"
-#include "lib/format.h"
 #include "lib/text.h"
 
 #define PATH_LENGTH 512
@@ -79,16 +78,10 @@ static bool add_module(EFI_FILE *folder, EFI_FILE_INFO *info, const char *name)
 	if (++count > BOOT_MODULES_MAX)
 		return give_up("there are more than %u scripts beside this image", BOOT_MODULES_MAX);
 	const char *contents = load(folder, info, name);
-	size_t name_size = text_length(name) + 1;
 
-	if (!contents)
-		return false;
-	struct tag_module *module = tags_add(TAG_MODULE, sizeof(*module) + name_size);
-
-	module->start = (u32)(uintptr_t)contents;
-	module->end = module->start + (u32)info->FileSize;
-	format(module->name, name_size, "%s", name);
-	return true;
+	if (contents)
+		handover_add_module(name, contents, info->FileSize);
+	return contents != NULL;
 }
 
 /* FAT knows no case. */

@@ -1,5 +1,3 @@
-#include <multiboot.h>
-
 #include "boot/efi/loader.h"
 #include "lib/format.h"
 #include "lib/memory.h"
@@ -10,7 +8,6 @@
 EFI_SYSTEM_TABLE *efi;
 EFI_BOOT_SERVICES *services;
 
-static const struct multiboot_header *const header = (const void *)(kernel_image + MULTIBOOT_HEADER_OFFSET);
 static char command_line[COMMAND_LINE_SIZE];
 
 /* Shim refuses an image that has no revocation data. */
@@ -38,70 +35,15 @@ bool give_up(const char *pattern, ...)
 	return false;
 }
 
-/* Firmware gives out the highest memory first, so this fails only where there is hardly any. */
-static bool is_clear_of_kernel(u64 start, u64 size)
+void *take_pages_up_to(u64 last, size_t size)
 {
-	return start >= header->bss_end_addr || start + size <= header->load_addr ||
-	       give_up("the firmware put this loader's own memory at %#llx, where the kernel must go", start);
-}
-
-void *take_pages(size_t size)
-{
-	EFI_PHYSICAL_ADDRESS address = 0xffffefff;
+	EFI_PHYSICAL_ADDRESS address = last;
 
 	if (services->AllocatePages(AllocateMaxAddress, EfiLoaderData, size / EFI_PAGE_SIZE + 1, &address) ==
 	    EFI_SUCCESS)
-		return is_clear_of_kernel(address, size) ? memset((void *)address, 0, size) : NULL;
-	give_up("there are no %zu bytes free below 4 GiB", size);
+		return memset((void *)address, 0, size);
+	give_up("there are no %zu bytes free below %#llx", size, last + 1);
 	return NULL;
-}
-
-/* These two formats have four bytes a pixel. A device of any other may have no frame buffer at all. */
-static bool can_draw_on(const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE *mode)
-{
-	return mode && mode->Info && mode->FrameBufferBase &&
-	       (mode->Info->PixelFormat == PixelRedGreenBlueReserved8BitPerColor ||
-		mode->Info->PixelFormat == PixelBlueGreenRedReserved8BitPerColor);
-}
-
-/* The console's device if it will do, and else the first that does (Linux, find_gop). */
-static const EFI_GRAPHICS_OUTPUT_PROTOCOL *find_video(void)
-{
-	EFI_GUID guid = EFI_GRAPHICS_OUTPUT_PROTOCOL_GUID;
-	EFI_GUID console_out_device = {0xd3b36f2c, 0xd551, 0x11d4, {0x9a, 0x46, 0x00, 0x90, 0x27, 0x3f, 0xc1, 0x4d}};
-	EFI_GRAPHICS_OUTPUT_PROTOCOL *video, *first = NULL;
-	EFI_HANDLE *handles;
-	UINTN count;
-	void *unused;
-
-	if (services->LocateHandleBuffer(ByProtocol, &guid, NULL, &count, &handles) != EFI_SUCCESS)
-		return NULL;
-	for (UINTN i = 0; i < count; i++) {
-		if (services->HandleProtocol(handles[i], &guid, (void **)&video) != EFI_SUCCESS ||
-		    !can_draw_on(video->Mode))
-			continue;
-		if (services->HandleProtocol(handles[i], &console_out_device, &unused) == EFI_SUCCESS)
-			return video;
-		first = first ? first : video;
-	}
-	return first;
-}
-
-static void add_frame_buffer(void)
-{
-	const EFI_GRAPHICS_OUTPUT_PROTOCOL *video = find_video();
-
-	if (!video)
-		return;
-	const EFI_GRAPHICS_OUTPUT_MODE_INFORMATION *mode = video->Mode->Info;
-	struct tag_frame_buffer *frame = tags_add(TAG_FRAME_BUFFER, sizeof(*frame));
-
-	frame->address = video->Mode->FrameBufferBase;
-	frame->pitch = mode->PixelsPerScanLine * 4;
-	frame->width = mode->HorizontalResolution;
-	frame->height = mode->VerticalResolution;
-	frame->depth = 32;
-	frame->type = FRAME_BUFFER_RGB;
 }
 
 static bool gather_information(EFI_HANDLE image)
@@ -112,34 +54,9 @@ static bool gather_information(EFI_HANDLE image)
 	if (services->HandleProtocol(image, &guid, (void **)&self) != EFI_SUCCESS)
 		return give_up("the firmware does not say where this image came from");
 	/* Even after a failure the options are read, for their end=. */
-	bool good = tags_begin() && files_read(self, command_line);
+	bool good = handover_begin() && files_read(self, command_line);
 
-	if (!options_add_entry(command_line, self) || !good ||
-	    !is_clear_of_kernel((uintptr_t)self->ImageBase, self->ImageSize))
-		return false;
-	tags_add_text(TAG_COMMAND_LINE, command_line);
-	tags_add_text(TAG_LOADER_NAME, EFI_LOADER_NAME);
-	((struct tag_pointer *)tags_add(TAG_EFI64, sizeof(struct tag_pointer)))->address = (uintptr_t)efi;
-	add_frame_buffer();
-	return true;
-}
-
-static bool prepare_entry(struct kernel_entry *entry)
-{
-	size_t size = (uintptr_t)kernel_image_end - (uintptr_t)kernel_image;
-	void *copy = take_pages(size), *tables = paging_build();
-
-	if (!copy || !tables)
-		return false;
-	*entry = (struct kernel_entry){
-		.page_table = (uintptr_t)tables,
-		.from = (uintptr_t)memcpy(copy, kernel_image, size),
-		.to = header->load_addr,
-		.size = size,
-		.zeroed = header->bss_end_addr - header->load_addr - size,
-		.entry = header->entry_addr,
-	};
-	return memory_will_be_free(header->load_addr, header->bss_end_addr);
+	return options_add_entry(command_line, self) && good && handover_prepare(self, command_line);
 }
 
 /* Back in the firmware's shell or menu, an unattended machine would wait for ever. */
@@ -162,13 +79,10 @@ static EFI_STATUS end_as_asked(void)
 
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
 {
-	struct kernel_entry entry;
-
 	efi = system;
 	services = system->BootServices;
 	services->SetWatchdogTimer(0, 0, 0, NULL);
-	if (!gather_information(image) || !prepare_entry(&entry) || !leave_boot_services(image))
+	if (!gather_information(image) || !leave_boot_services(image))
 		return end_as_asked();
-	entry.information = (uintptr_t)tags_finish();
-	enter_kernel(&entry);
+	handover_enter_kernel();
 }

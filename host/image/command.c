@@ -6,18 +6,18 @@
 #include "host/image/lava.h"
 #include "host/support/arguments.h"
 #include "host/support/build_tree.h"
+#include "host/support/files.h"
 #include "host/target/kernel_options.h"
 #include "lib/text.h"
 
-/* Every medium is for a PC. On those that have GRUB, it picks the other kernel for a 32-bit CPU. */
-#define MEDIA_ARCH "x86_64"
-#define OTHER_ARCH "i586"
+/* Every medium boots a PC, and the arguments must suit that unless --arch says otherwise. */
+#define USUAL_ARCH "x86_64"
 /* The kernel's limits. */
 #define COMMAND_LINE_MAX 4095
 #define OPTIONS_MAX 128
 
 struct request {
-	const char *kind, *path;
+	const char *kind, *path, *arch;
 	GPtrArray *words, *appended, *skips;
 	struct script_shortcuts shortcuts;
 	struct lava_job lava;
@@ -27,10 +27,16 @@ struct request {
 static const struct medium {
 	const char *kind;
 	int (*make)(struct outputs *outputs, const char *path, const struct payload *payload);
-	const char *other_arch;
+	bool has_grub;	     /* which picks the kernel that suits a PC's CPU */
+	bool has_efi_folder; /* which holds each architecture's application */
+	bool takes_arch;
 } media[] = {
-	{"iso", image_make_iso, OTHER_ARCH},   {"efi", image_make_efi, NULL},	  {"pxe", image_make_pxe, OTHER_ARCH},
-	{"disk", image_make_disk, OTHER_ARCH}, {"kexec", image_make_kexec, NULL}, {"lava", NULL, NULL},
+	{"iso", image_make_iso, .has_grub = true, .has_efi_folder = true},
+	{"efi", image_make_efi, .has_efi_folder = true, .takes_arch = true},
+	{"pxe", image_make_pxe, .has_grub = true},
+	{"disk", image_make_disk, .has_grub = true, .has_efi_folder = true, .takes_arch = true},
+	{"kexec", .make = image_make_kexec},
+	{"lava", .make = NULL},
 };
 
 static const struct medium *find_medium(const struct request *request)
@@ -46,6 +52,10 @@ static const struct medium *find_medium(const struct request *request)
 		complain("image needs -o PATH");
 	else if (found->make && (request->lava.device_type || request->lava.url))
 		complain("--device-type and --url are for lava only");
+	else if (request->arch && !found->takes_arch)
+		complain("--arch is for efi and disk only");
+	else if (request->arch && !(arch_find(request->arch) && arch_find(request->arch)->efi_image))
+		complain("--arch %s: expected x86_64 or arm64", request->arch);
 	else
 		return found;
 	return NULL;
@@ -105,19 +115,43 @@ static int make_and_write(const struct request *request, const struct medium *me
 	return status;
 }
 
+/* A host of another architecture may have built only its own application. */
+static const struct arch *choose_arch(const struct request *request, const struct medium *medium)
+{
+	const struct arch *arch = arch_find(request->arch ? request->arch : USUAL_ARCH), *own = arch_compiled_for();
+
+	return !request->arch && medium->takes_arch && own->efi_image && !shipped_path_if_any(arch->efi_image) ? own
+													       : arch;
+}
+
+static u8 arches_carried(const struct request *request, const struct medium *medium, const struct arch *arch)
+{
+	u64 carried = BIT(arch - architectures);
+
+	for (const struct arch *each = architectures; each->name; each++) {
+		bool by_efi = medium->has_efi_folder && !request->arch && each->efi_image;
+
+		if ((by_efi && shipped_path_if_any(each->efi_image)) ||
+		    (medium->has_grub && arch->multiboot && each->multiboot))
+			carried |= BIT(each - architectures);
+	}
+	return (u8)carried;
+}
+
 static int write_image(const struct request *request, const struct medium *medium)
 {
-	const struct arch *arch = arch_find(MEDIA_ARCH);
-	const struct script_target any_pc = {.arch = arch->name, .other_arch = medium->other_arch};
+	const struct arch *arch = choose_arch(request, medium);
+	const struct script_target machines = {.arch = arch->name,
+					       .other_arches = arches_carried(request, medium, arch)};
 	struct catalog catalog = {0};
 	struct selection selection = {0};
 	g_autoptr(GPtrArray) options = strings_new();
-	struct payload payload = {arch, options, &selection.scripts};
+	struct payload payload = {arch, options, &selection.scripts, machines.other_arches};
 	int status = EXIT_BAD_INPUT;
 
 	if (!build_is_current(arch->image) || !catalog_load(&catalog, arch->image))
 		status = EXIT_ERROR;
-	else if (selection_make(&selection, request->words, &request->shortcuts, &any_pc, &catalog) &&
+	else if (selection_make(&selection, request->words, &request->shortcuts, &machines, &catalog) &&
 		 selection_skip(&selection, request->skips, &catalog) &&
 		 gather_options(&payload, request, &selection, &catalog))
 		status = make_and_write(request, medium, &payload);
@@ -136,6 +170,7 @@ static int image(int argc, char **argv)
 		{"-o", .text = &request.path, .once = true},
 		{"--append", .each = appended},
 		{"--skip", .each = skips},
+		{"--arch", .text = &request.arch, .once = true},
 		{"--force", .flag = &request.force},
 		LAVA_ARGUMENTS(&request.lava),
 		SHORTCUT_ARGUMENTS(&request.shortcuts),
@@ -155,12 +190,13 @@ static int image(int argc, char **argv)
 }
 
 COMMAND("image", "iso|efi|pxe|disk|kexec|lava -o PATH [OPTION]... [GLOB | FILE.pmu]...",
-	"write boot media for an x86 machine or a cloud",
+	"write boot media for an x86 or Arm machine, or a cloud",
 	"  -o PATH          iso: a file for a CD or a USB stick, for BIOS and UEFI\n"
 	"                   efi: a folder to copy to a FAT volume, or with the ending .img such a volume\n"
 	"                   disk: a raw, partitioned disk for BIOS and UEFI, as a cloud imports it\n"
 	"                   kexec: a folder whose kexec.sh replaces a running Linux with barepmu\n"
 	"                   pxe: a folder for a TFTP server; lava: a job definition\n"
+	"  --arch ARCH      efi and disk: boot only x86_64 or arm64, and check the arguments for that\n"
 	"  --force          also replace files that barepmu did not write\n"
 	"  --append TEXT    kernel options; without an end= the machine reboots after the log\n" SKIP_HELP LAVA_HELP
 		SHORTCUT_HELP,

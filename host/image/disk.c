@@ -1,6 +1,6 @@
 /*
  * A raw disk, laid out as cloud images are: a GPT, GRUB in a BIOS boot partition, and an EFI system partition. That
- * holds the EFI application, and the kernels for GRUB.
+ * holds the EFI applications, and the kernels for GRUB. A disk that is not for a PC has no GRUB.
  */
 #include <endian.h>
 #include <string.h>
@@ -120,8 +120,10 @@ static bool put_volume(u8 *at, size_t size, const struct payload *payload)
 	g_autofree char *shape = g_strdup_printf("-F -c 1 -H %u -t %zu", VOLUME_SECTOR, size / TRACK_PAIR_BYTES);
 	const char *const fill[] = {"mcopy", "-s", "-i", volume, folder, "::", NULL};
 	struct outputs files = {.folder = folder};
-	bool made = efi_write_shaped_volume(volume, shape, payload) && grub_add_payload(&files, payload) &&
-		    outputs_write(&files, false) && run_tool("mtools", fill) && put_file(at, size, volume);
+	bool made = efi_write_shaped_volume(volume, shape, payload) &&
+		    (!payload->arch->multiboot ||
+		     (grub_add_payload(&files, payload) && outputs_write(&files, false) && run_tool("mtools", fill))) &&
+		    put_file(at, size, volume);
 
 	outputs_free(&files);
 	return made;
@@ -133,7 +135,8 @@ int image_make_disk(struct outputs *outputs, const char *path, const struct payl
 	size_t volume_size = (VOLUME_MIB + 2 * (payload->scripts->size / MEBIBYTE)) * MEBIBYTE;
 	size_t size = DISK_VOLUME_OFFSET + volume_size + MEBIBYTE;
 	u8 *disk = g_malloc0(size);
-	bool made = put_volume(disk + DISK_VOLUME_OFFSET, volume_size, payload) && put_grub(disk);
+	bool made = put_volume(disk + DISK_VOLUME_OFFSET, volume_size, payload) &&
+		    (!payload->arch->multiboot || put_grub(disk));
 
 	if (made) {
 		put_partition_tables(disk, size / SECTOR - 1, VOLUME_SECTOR + volume_size / SECTOR);

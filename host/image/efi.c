@@ -1,4 +1,4 @@
-/* The UEFI application with its options and scripts, under the name that firmware looks for on removable media. */
+/* The UEFI applications with their options and scripts, under the names that firmware looks for on removable media. */
 #include <string.h>
 
 #include "host/command.h"
@@ -6,7 +6,7 @@
 #include "host/image/owner.h"
 #include "host/support/cleanup.h"
 
-/* The kernel is far smaller than this. */
+/* The kernels are far smaller than this. */
 #define VOLUME_KIB 2880
 
 static bool add_folder(struct outputs *outputs, const char *root, const struct payload *payload)
@@ -14,7 +14,16 @@ static bool add_folder(struct outputs *outputs, const char *root, const struct p
 	outputs->folder = arena_print(&outputs->arena, "%s/EFI/BOOT", root);
 	payload_add_options(outputs, payload);
 	payload_add_scripts(outputs, SCRIPTS_FILE, payload);
-	return outputs_add_shipped(outputs, OUTPUT_APPLICATION, APPLICATION_FILE, payload->arch->efi_image);
+	/* An earlier image's application must not stay, to run with options and scripts that are not meant for it. */
+	for (const struct arch *arch = architectures; arch->name; arch++) {
+		if (!arch->efi_image)
+			continue;
+		if (!(payload->arches & BIT(arch - architectures)))
+			outputs_add(outputs, OUTPUT_APPLICATION, arch->efi_boot_file, NULL, 0);
+		else if (!outputs_add_shipped(outputs, OUTPUT_APPLICATION, arch->efi_boot_file, arch->efi_image))
+			return false;
+	}
+	return true;
 }
 
 bool efi_write_shaped_volume(const char *path, const char *shape, const struct payload *payload)

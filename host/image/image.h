@@ -14,6 +14,7 @@ struct payload {
 	const struct arch *arch; /* of the machine; GRUB falls back on an older one */
 	GPtrArray *options;	 /* one word each, without quotes */
 	const struct script_bundle *scripts;
+	u8 arches; /* of all the kernels that the medium carries */
 };
 
 /* These add the files that -o `path` stands for, and return an exit status. */

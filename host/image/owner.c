@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/support/files.h"
+#include "lib/arch.h"
 #include "lib/script/module.h"
 
 /* More than any kernel. The marks of larger files lie at their start. */
@@ -88,6 +89,14 @@ static bool stands_beside(const char *path, const char *name, bool (*is_ours)(st
 	return ours;
 }
 
+static bool stands_beside_application(const char *path)
+{
+	for (const struct arch *arch = architectures; arch->name; arch++)
+		if (arch->efi_boot_file && stands_beside(path, arch->efi_boot_file, is_application))
+			return true;
+	return false;
+}
+
 static bool has_marks(enum output_kind kind, struct head head, const char *path)
 {
 	switch (kind) {
@@ -99,8 +108,7 @@ static bool has_marks(enum output_kind kind, struct head head, const char *path)
 		return is_application(head);
 	case OUTPUT_OPTIONS:
 		return strcspn(head.data, "\r\n") == head.size - 1 && has(head, "end=") &&
-		       (stands_beside(path, APPLICATION_FILE, is_application) ||
-			stands_beside(path, KEXEC_FILE, is_kexec_script));
+		       (stands_beside_application(path) || stands_beside(path, KEXEC_FILE, is_kexec_script));
 	case OUTPUT_SCRIPTS:
 		return has_at(head, 0, SCRIPT_MODULE_MARK);
 	case OUTPUT_KERNEL:

@@ -4,7 +4,6 @@
 #include "host/image/output.h"
 
 #define VOLUME_LABEL "BAREPMU"
-#define APPLICATION_FILE "BOOTX64.EFI"
 #define GRUB_FILE "grub.cfg"
 #define GRUB_FILE_START "if cpuid -l; then set arch=x86_64;"
 #define GRUB_FILE_END "echo 'Bail out! GRUB could not load barepmu.'\nsleep 60\nreboot\n"

@@ -13,13 +13,13 @@ struct script_target {
 	const char *pmu;		  /* as the log names it: "intel-arch" */
 	bool on_host;			  /* the PMU is this machine's own, through KVM */
 	const struct dump_identity *real; /* the processor of --cpuid */
-	const char *other_arch;		  /* of a second kernel on the same medium */
+	u8 other_arches;		  /* of further kernels on the same medium */
 };
 
 static inline struct script_target script_target_of(const struct target *target)
 {
 	return (struct script_target){
-		target->model, target->arch->name, target->pmu, target->platform->uses_kvm, target->real, NULL};
+		target->model, target->arch->name, target->pmu, target->platform->uses_kvm, target->real, 0};
 }
 
 struct script_shortcuts {

@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "host/support/files.h"
-#include "host/target/target.h"
+#include "lib/text.h"
 
 #define ENABLE_PMU "/sys/module/kvm/parameters/enable_pmu"
 #define PERF_DEVICES "/sys/bus/event_source/devices/"
@@ -20,8 +21,8 @@
 	"boot barepmu on the machine itself: 'barepmu image kexec' from this Linux, or 'barepmu image disk' in a "     \
 	"cloud"
 
-static const struct kvm_obstacle not_x86 = {"not-x86", false, "this host is not x86-64",
-					    "boot barepmu's image for this architecture with your own QEMU command"};
+static const struct kvm_obstacle no_kernel = {"not-x86", false, "barepmu has no kernel for this host's processor",
+					      "use an x86-64, arm64 or POWER host"};
 static const struct kvm_obstacle no_device = {"no-device", false, "there is no /dev/kvm", GET_DEVICE};
 static const struct kvm_obstacle pmu_but_no_device = {"pmu-but-no-device", false, "there is no /dev/kvm",
 						      GET_DEVICE
@@ -47,6 +48,25 @@ static const struct kvm_obstacle no_host_pmu = {
 static const struct kvm_obstacle pmu_disabled = {
 	"pmu-disabled", true, "KVM's enable_pmu parameter is off",
 	"reload the kvm module with enable_pmu=1, or boot the host with kvm.enable_pmu=1; or " BOOT_ITSELF};
+
+static const struct kvm_obstacle arm_no_device = {
+	"arm-no-device", false, "there is no usable /dev/kvm",
+	"Linux must start at EL2, as it does on a bare-metal host; 'dmesg | grep -i kvm' says whether it did. Give a "
+	"container the device. Or boot barepmu on the machine itself, from 'barepmu image efi' or 'barepmu image "
+	"disk'"};
+static const struct kvm_obstacle arm_no_host_pmu = {"arm-no-host-pmu", true, "Linux has found no PMUv3 on this host",
+						    "its device tree or ACPI tables must name the PMU's interrupt; "
+						    "'dmesg | grep perfevents' says what Linux found"};
+static const struct kvm_obstacle arm_mixed_cores = {
+	"arm-mixed-cores", false, "this host has several kinds of core, and KVM gives a guest the PMU of only one",
+	"run barepmu under 'taskset -c LIST', with the list in one of " PERF_DEVICES "armv*/cpus"};
+static const struct kvm_obstacle power_no_device = {
+	"power-no-device", false, "there is no usable /dev/kvm",
+	"run 'modprobe kvm_hv', on a PowerNV host or in a partition that may run guests; give a container the device"};
+static const struct kvm_obstacle power_no_host_pmu = {"power-no-host-pmu", true, "Linux has found no PMU on this host",
+						      "'dmesg | grep \"performance monitor\"' says what Linux found"};
+static const struct kvm_obstacle power_kvm_pr = {"power-kvm-pr", true, "this host's KVM is kvm_pr, which has no PMU",
+						 "run 'modprobe kvm_hv', on a PowerNV host"};
 
 /* The mediated PMU's switch is a parameter of the vendor's module. */
 static const char *const setting_files[] = {
@@ -103,18 +123,12 @@ static const struct kvm_obstacle *explain_disabled_pmu(void)
 	return none ? &disabled_or_flagged : &hybrid_host;
 }
 
-const struct kvm_obstacle *kvm_obstacle(void)
+static const struct kvm_obstacle *x86_obstacle(int cause)
 {
-	struct utsname host;
-	int cause = try_opening("/dev/kvm", O_RDWR);
 	bool has_pmu = !try_opening(PERF_DEVICES "cpu", O_PATH) || !try_opening(PERF_DEVICES "cpu_core", O_PATH);
 
-	if (!uname(&host) && strcmp(host.machine, target_find("kvm")->arch->name) != 0)
-		return &not_x86;
 	if (cause == ENOENT)
 		return has_pmu ? &pmu_but_no_device : &no_device;
-	if (cause == EACCES || cause == EPERM)
-		return &no_permission;
 	if (cause)
 		return has_pmu ? &pmu_but_unusable_device : &unusable_device;
 	if (!has_pmu)
@@ -122,13 +136,92 @@ const struct kvm_obstacle *kvm_obstacle(void)
 	return pmu_is_disabled() ? explain_disabled_pmu() : NULL;
 }
 
+/* Whether a list such as "0-3,6" has any CPU that this process may use. */
+static bool has_allowed_cpu(const char *list)
+{
+	g_autoptr(GPtrArray) ranges = strings_split(list, ",");
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return true;
+	for_each_string(range, ranges) {
+		char *end;
+		unsigned long first = strtoul(range, &end, 10), last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+
+		for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, &allowed))
+				return true;
+	}
+	return false;
+}
+
+/* Linux has a device for each kind of core, as armv8_pmuv3_0 or armv8_cortex_a72. */
+static const struct kvm_obstacle *arm_obstacle(int cause)
+{
+	g_autofree char *folder = host_path(PERF_DEVICES);
+	g_autoptr(GDir) devices = g_dir_open(folder, 0, NULL);
+	unsigned kinds = 0;
+
+	for (const char *name; devices && (name = g_dir_read_name(devices));) {
+		g_autofree char *path = g_strdup_printf(PERF_DEVICES "%s/cpus", name);
+		g_autofree char *cpus = text_after(name, "armv") ? read_setting(path) : NULL;
+
+		kinds += cpus && has_allowed_cpu(cpus);
+	}
+	return cause ? &arm_no_device : !kinds ? &arm_no_host_pmu : kinds > 1 ? &arm_mixed_cores : NULL;
+}
+
+static const struct kvm_obstacle *power_obstacle(int cause)
+{
+	if (cause)
+		return &power_no_device;
+	if (!try_opening("/sys/module/kvm_pr", O_PATH) && try_opening("/sys/module/kvm_hv", O_PATH))
+		return &power_kvm_pr;
+	return try_opening(PERF_DEVICES "cpu", O_PATH) ? &power_no_host_pmu : NULL;
+}
+
+static const struct kvm_obstacle *foreign_obstacle(int cause)
+{
+	(void)cause;
+	return &no_kernel;
+}
+
+static const struct kvm_host hosts[] = {
+	{"x86_64", "x86_64", &platform_kvm, x86_obstacle},
+	{"aarch64", "arm64", &platform_kvm_arm64, arm_obstacle},
+	{"ppc64*", "ppc64", &platform_kvm_power, power_obstacle},
+	{"*", "x86_64", &platform_kvm, foreign_obstacle},
+};
+
+const struct kvm_host *kvm_host(void)
+{
+	g_autofree char *named = read_setting("/proc/sys/kernel/arch");
+	const struct kvm_host *host = hosts;
+	struct utsname own = {0};
+
+	/* Linux has had that file only since 6.1. */
+	uname(&own);
+	while (!glob_match(host->machine, strlen(host->machine), named ? named : own.machine))
+		host++;
+	return host;
+}
+
+const struct kvm_obstacle *kvm_obstacle(void)
+{
+	int cause = try_opening("/dev/kvm", O_RDWR);
+	const struct kvm_obstacle *obstacle = kvm_host()->obstacle(cause);
+
+	return obstacle != &no_kernel && (cause == EACCES || cause == EPERM) ? &no_permission : obstacle;
+}
+
 const struct kvm_obstacle *kvm_obstacle_named(const char *name)
 {
-	static const struct kvm_obstacle *const all[] = {&not_x86,	     &no_device,
-							 &no_permission,     &unusable_device,
-							 &hybrid_host,	     &disabled_or_flagged,
-							 &no_host_pmu,	     &pmu_disabled,
-							 &pmu_but_no_device, &pmu_but_unusable_device};
+	static const struct kvm_obstacle *const all[] = {
+		&no_kernel,	      &no_device,	&no_permission,	  &unusable_device,   &hybrid_host,
+		&disabled_or_flagged, &no_host_pmu,	&pmu_disabled,	  &pmu_but_no_device, &pmu_but_unusable_device,
+		&arm_no_device,	      &arm_no_host_pmu, &arm_mixed_cores, &power_no_device,   &power_no_host_pmu,
+		&power_kvm_pr,
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		if (!strcmp(all[i]->name, name))

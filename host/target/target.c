@@ -6,6 +6,7 @@
 #include "host/command.h"
 #include "host/support/files.h"
 #include "host/support/suggest.h"
+#include "host/target/kvm.h"
 #include "lib/text.h"
 
 static const struct row {
@@ -13,7 +14,6 @@ static const struct row {
 	const struct platform *platform;
 	const char *pmu, *summary, *model;
 } rows[] = {
-	{"kvm", "x86_64", &platform_kvm, NULL, "This host's processor, through KVM's virtual PMU", NULL},
 	{"nested:kvm-amd", "x86_64", &platform_nested_pc, "amd", "Linux's real KVM, on the counters of sim:amd", "amd"},
 	{"nested:kvm-intel", "x86_64", &platform_nested_pc, "intel-arch",
 	 "Linux's real KVM, on the counters of sim:intel", "intel"},
@@ -74,6 +74,9 @@ const struct target *targets(void)
 	if (all)
 		return (void *)all->data;
 	all = g_array_new(true, true, sizeof(struct target));
+	add_target(&(struct row){"kvm", kvm_host()->arch, kvm_host()->platform,
+				 .summary = "This host's processor, through KVM's virtual PMU"},
+		   NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		add_target(&rows[i], NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(simulators); i++)

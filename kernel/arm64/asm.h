@@ -40,6 +40,8 @@
 	ubfx x9, x9, #16, #4
 	mov x10, #4
 	lsl x10, x10, x9
+	sub x9, x10, #1
+	bic \from, \from, x9
 	dsb sy
 9:	dc civac, \from
 	add \from, \from, x10

@@ -98,7 +98,7 @@ static void replenish_tables(void)
 
 static bool map_at(uintptr_t address, u64 physical, u64 size, u64 kind)
 {
-	bool mapped = physical && physical < STACK_SLOTS && size <= STACK_SLOTS - physical;
+	bool mapped = physical < STACK_SLOTS && size <= STACK_SLOTS - physical;
 
 	for (u64 page = physical & ADDRESS_BITS; mapped && page < physical + size; page += PAGE_SIZE) {
 		replenish_tables();
@@ -110,12 +110,12 @@ static bool map_at(uintptr_t address, u64 physical, u64 size, u64 kind)
 
 void *memory_map(u64 address, u64 size)
 {
-	return map_at(address, address, size, PAGE_DATA) ? (void *)address : NULL;
+	return address && map_at(address, address, size, PAGE_DATA) ? (void *)address : NULL;
 }
 
 uintptr_t memory_map_device(u64 address, u64 size)
 {
-	return map_at(address, address, size, PAGE_DEVICE) ? address : 0;
+	return address && map_at(address, address, size, PAGE_DEVICE) ? address : 0;
 }
 
 uintptr_t memory_map_stacks(void *stacks)
@@ -134,7 +134,7 @@ struct cpu_block *memory_map_image(void)
 	uintptr_t start = (uintptr_t)image_start;
 
 	map_at(start, start, (uintptr_t)image_data - start, PAGE_TEXT);
-	memory_map(start, (uintptr_t)image_end - start);
+	map_at(start, start, (uintptr_t)image_end - start, PAGE_DATA);
 	cpu_blocks[0].stacks = memory_map_stacks(boot_stacks);
 	return cpu_blocks;
 }

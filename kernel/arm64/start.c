@@ -3,6 +3,7 @@
 #include "kernel/arm64/gic.h"
 #include "kernel/arm64/trap.h"
 #include "kernel/boot_info.h"
+#include "kernel/guard.h"
 #include "kernel/machine.h"
 #include "kernel/options.h"
 #include "kernel/serial/serial.h"
@@ -36,6 +37,7 @@ void kernel_start(void)
 		machine_describe("pmu-irq", "%u", pmi_id());
 	if (!cpu_here()->gic_private)
 		machine_note("no GICv2 or GICv3 serves this CPU, so there are no interrupts and no hang alarm");
-	else if (!gic_has(firmware.alarm_id))
-		machine_note("the firmware names no interrupt for the physical timer, so there is no hang alarm");
+	else if (!alarm_start(1))
+		machine_note("the physical timer or its interrupt is missing, so there is no hang alarm");
+	alarm_stop();
 }

@@ -94,9 +94,8 @@ void refuse_in_handler(struct compiler *c, const struct token *word)
 static u8 arches_of(const struct script_setting *setting)
 {
 	const struct arch *arch = setting->arch ? arch_find(setting->arch) : NULL;
-	const struct arch *other = setting->other_arch ? arch_find(setting->other_arch) : arch;
 
-	return arch ? (u8)(BIT(arch - architectures) | BIT(other - architectures)) : all_arches();
+	return arch ? (u8)(BIT(arch - architectures) | setting->other_arches) : all_arches();
 }
 
 bool script_compile(struct script_program *program, const void *file, size_t size, const struct script_setting *setting,

@@ -36,7 +36,7 @@ struct script_setting {
 	const char *const *workloads; /* ends in NULL; must outlive the program */
 	const char *const *more_pmus; /* optional, likewise: the names of drivers beyond script_pmu_names */
 	bool any_pmu;		      /* the names have been checked before */
-	const char *other_arch;	      /* optional: that of a second kernel, which may run the script instead */
+	u8 other_arches;	      /* those of further kernels, which may run the script instead */
 };
 
 enum script_need {

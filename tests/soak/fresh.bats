@@ -51,7 +51,7 @@ passes_in() {
 	equal "$(json .complete)" true
 
 	inside make test
-	exits 0 inside tools/setup build efi x86 power test
+	exits 0 inside tools/setup build efi x86 power arm test
 	equal "$(awk -F'[ ,]' '{ print $5 }' <<<"$stderr" | xargs)" "${*:2}"
 	equal "$(inside dpkg-query -W -f '${Package}\n' | grep -E '^(linux-image|grub|shim)')" ""
 }

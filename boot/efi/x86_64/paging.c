@@ -1,5 +1,5 @@
 /* The firmware's page tables may lie where the kernel goes, and may forbid writing or running there. */
-#include "boot/efi/loader.h"
+#include "boot/efi/x86_64/handover.h"
 
 #define ENTRIES 512
 #define TABLES 16

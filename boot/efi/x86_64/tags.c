@@ -1,4 +1,4 @@
-#include "boot/efi/loader.h"
+#include "boot/efi/x86_64/handover.h"
 #include "lib/memory.h"
 #include "lib/text.h"
 
@@ -8,7 +8,7 @@
 static u8 *information;
 static size_t used;
 
-bool tags_begin(void)
+bool handover_begin(void)
 {
 	information = take_pages(ROOM);
 	used = 8;
