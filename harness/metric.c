@@ -2,8 +2,11 @@
 
 #include "harness/log.h"
 #include "kernel/options.h"
+#include "kernel/time.h"
+#include "lib/allowances.h"
 #include "lib/format.h"
 #include "lib/stats.h"
+#include "lib/text.h"
 
 OPTION("samples", "1..4096", "Samples for each cost (default 51)");
 
@@ -35,6 +38,22 @@ static void add_histogram(struct record *record, const s64 *sorted, size_t count
 	record_add_whole(record, "bins", bins);
 }
 
+/* An undisturbed run reads one of two neighbouring ticks, as often as its true length lies near each. */
+s64 metric_fine(s64 *runs, size_t count, unsigned copies)
+{
+	if (!count || ticks_per_second >= COARSE_TICKS_PER_SECOND)
+		return 0;
+	s64 median = stats_median(runs, count), sum = 0, near = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (runs[i] >= median - 1 && runs[i] <= median + 1) {
+			sum += runs[i];
+			near++;
+		}
+	}
+	return divide_rounded(sum * 1000000, MAX(near, 1) * copies);
+}
+
 s64 metric_report_with(struct trial *t, const char *name, const char *unit, s64 *samples, size_t count,
 		       struct metric_notes notes)
 {
@@ -57,6 +76,10 @@ s64 metric_report_with(struct trial *t, const char *name, const char *unit, s64 
 		record_add(&record, "exact", "1");
 	if (notes.copies)
 		record_addf(&record, "copies", "%u", notes.copies);
+	if (!notes.copies && text_after(unit, "ticks"))
+		notes.fine = metric_fine(samples, count, 1);
+	if (notes.fine)
+		record_addf(&record, "fine", "%lld", notes.fine);
 	add_histogram(&record, samples, count);
 	if (notes.published)
 		record_add(&record, "published", notes.published);

@@ -108,9 +108,11 @@ static unsigned settle_copies(struct trial *t, const struct snippet *snippet)
 
 s64 timing_report(struct trial *t, const char *name, s64 *runs, unsigned count, unsigned copies)
 {
+	struct metric_notes notes = {.copies = copies, .fine = metric_fine(runs, count, copies)};
+
 	for (unsigned i = 0; i < count; i++)
 		runs[i] = divide_rounded(runs[i], copies);
-	return metric_report_with(t, name, "ticks", runs, count, (struct metric_notes){.copies = copies});
+	return metric_report_with(t, name, "ticks", runs, count, notes);
 }
 
 s64 time_snippet(struct trial *t, const struct snippet *snippet, unsigned wanted)

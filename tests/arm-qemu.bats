@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The PMUv3 driver and its experiments, on QEMU's own Arm PMU.
+# shellcheck disable=SC2016,SC2154 # jq expands its own variables, and bats sets stderr
 
 load common
 
@@ -49,6 +50,8 @@ virtual.extend wraps qemu-late-overflow"
 	equal "$(json '"\(.machine["pmu-version"]) \(.machine["counter-width"])"')" "300 32"
 	equal "$(findings)" "$ON_ANY_CORE
 virtual.extend wraps qemu-late-overflow"
+	equal "$(json '[.experiments[] | select(.name == "cost.read").metrics[:2][] | .median, (.fine * 16 | round)] | join(" ")')" \
+		"0 1 0 3"
 }
 
 @test "without a PMU the status is 4, and the reason is given" {
@@ -96,7 +99,7 @@ END
 	on 0 "$BATS_TEST_TMPDIR/names.pmu"
 	equal "$(named pass)" script.names
 	exits 2 barepmu run --target qemu:arm64 --count inst_retird --asm nop
-	contains "$output" "did you mean 'inst_retired'"
+	contains "$stderr" "did you mean 'inst_retired'"
 	exits 2 barepmu run --target sim:intel --count l1d_cache_refill --asm nop
-	contains "$output" "another PMU"
+	contains "$stderr" "another PMU"
 }

@@ -182,7 +182,7 @@ static bool take_metric(struct assembly *assembly, struct experiment *experiment
 		.published = fields_key(fields, "published"),
 		.exact = *fields_key(fields, "exact"),
 	};
-	s64 lowest, count, copies;
+	s64 lowest, count, copies, fine;
 
 	if (!read_summary(fields, &metric.summary))
 		return false;
@@ -194,6 +194,8 @@ static bool take_metric(struct assembly *assembly, struct experiment *experiment
 	}
 	if (read_integer(fields_key(fields, "copies"), 0, &copies) && copies > 0)
 		metric.copies = (unsigned)copies;
+	if (read_integer(fields_key(fields, "fine"), 0, &fine))
+		metric.fine = (double)fine / 1e6;
 	metric_assess(&metric, experiment);
 	*list_add(arena, &experiment->metrics) = metric;
 	return true;

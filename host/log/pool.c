@@ -129,6 +129,7 @@ static void pool_metric(struct arena *arena, struct metric *pooled)
 		pooled->has_p99 &= metric->has_p99;
 		pooled->exact &= metric->exact;
 		pooled->first_method |= metric->first_method;
+		pooled->fine = (i ? pooled->fine : 0) + metric->fine / (double)count;
 		pooled->copies = MAX(pooled->copies, metric->copies);
 		pooled->span.low = MIN(pooled->span.low, metric->span.low);
 	}

@@ -55,6 +55,7 @@ struct metric {
 	bool exact;	       /* a count that a healthy machine repeats to the last event */
 	bool first_method;     /* timed before costs named their copies: see metric_assess() */
 	unsigned copies;       /* each sample is a mean of so many, or 0 if the log does not say */
+	double fine;	       /* the usual sample in fractions of a coarse tick, or 0 */
 	struct span span;
 	struct per_copy per_copy;
 	LIST(struct bin) bins;

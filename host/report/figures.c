@@ -160,7 +160,9 @@ static double ticks_per_second(const struct run *run)
 
 static double figure_of(const struct metric *metric)
 {
-	return metric->per_copy.runs.count ? metric->per_copy.value : (double)metric->summary.median;
+	if (metric->per_copy.runs.count)
+		return metric->per_copy.value;
+	return metric->fine != 0 ? metric->fine : (double)metric->summary.median;
 }
 
 bool metric_nanoseconds(const struct run *run, const struct metric *metric, double *nanoseconds)
@@ -252,9 +254,9 @@ const char *figures_read_ratio(struct arena *arena, const struct run *run)
 		const struct metric *slow = run_metric(run, "cost.read", pairs[i].slow, NULL);
 		const struct metric *quick = run_metric(run, "cost.read", pairs[i].quick, NULL);
 
-		if (slow && quick && slow->summary.median > 0 && quick->summary.median > 0)
+		if (slow && quick && figure_of(slow) > 0 && figure_of(quick) > 0)
 			return arena_print(arena, "%s costs %.2f times as much as %s.", pairs[i].slow_words,
-					   (double)slow->summary.median / (double)quick->summary.median,
+					   figure_of(slow) / figure_of(quick),
 					   pairs[i].quick_words);
 	}
 	return "";
