@@ -31,7 +31,7 @@ static s64 check_event(struct trial *t, const struct workload *workload, enum ev
 	if (t->pmu->events[event].serializing)
 		expected += (s64)workload->serializing * PASSES;
 	if (check_at_least(t, branches ? "branches-at-least" : "instructions-at-least", count, without_far) &&
-	    expected > without_far)
+	    expected > without_far && !workload->need_not_branch)
 		check_at_least(t, "are-branches", count, expected);
 	if (check_at_most(t, branches ? "branches-at-most" : "instructions-at-most", count, expected + allowed) &&
 	    workload->kind != WORKLOAD_FAR)

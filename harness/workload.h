@@ -23,6 +23,7 @@ struct workload {
 	/* So many of the instructions are trapped or far. A far one is not in `branches`, but may count as one. */
 	unsigned special;
 	unsigned serializing; /* so many of the trapped ones serialize, as CPUID and WRMSR do */
+	bool need_not_branch; /* no vendor text makes its far instructions branches */
 	/* Whether overflow.points moves an overflow through it, and in which ring. */
 	enum {
 		STEPPED_IN_KERNEL = 1,

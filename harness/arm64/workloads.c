@@ -24,7 +24,7 @@ WORKLOAD(workload_msr, "msr", "mrs and msr of PMSELR_EL0 among 24 instructions",
 WORKLOAD(workload_exits, "exits", "Three instructions that a hypervisor may trap, among 5", .code = exits_code,
 	 .kind = WORKLOAD_TRAPPED, .instructions = 5, .branches = 1, .special = 3, .stepped = STEPPED_IN_KERNEL);
 WORKLOAD(workload_eret, "eret", "An eret within EL1 among 24 instructions", .code = eret_code, .kind = WORKLOAD_FAR,
-	 .instructions = 24, .branches = 1, .special = 1);
+	 .instructions = 24, .branches = 1, .special = 1, .need_not_branch = true);
 
 WORKLOAD(workload_jumps, "jumps", "10 instructions a pass, 9 of them immediate branches", .code = jumps_code,
 	 .kind = WORKLOAD_SPECIAL, .instructions = 10, .branches = 9, .unconditional = 8);

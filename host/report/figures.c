@@ -256,8 +256,7 @@ const char *figures_read_ratio(struct arena *arena, const struct run *run)
 
 		if (slow && quick && figure_of(slow) > 0 && figure_of(quick) > 0)
 			return arena_print(arena, "%s costs %.2f times as much as %s.", pairs[i].slow_words,
-					   figure_of(slow) / figure_of(quick),
-					   pairs[i].quick_words);
+					   figure_of(slow) / figure_of(quick), pairs[i].quick_words);
 	}
 	return "";
 }

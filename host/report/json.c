@@ -102,13 +102,15 @@ static json_t *metric_json(const struct metric *metric)
 
 	for_each_item(bin, metric->bins)
 		json_array_append_new(bins, json_pack("[II]", bin->lowest, (json_int_t)bin->count));
-	return json_pack(
-		"{ss ss sI so sI so sI s[II] so so* ss* so* so*}", "name", metric->name, "unit", metric->unit, "samples",
-		(json_int_t)summary->count, "min", metric->has_min ? json_integer(summary->min) : json_null(), "median",
-		summary->median, "p99", metric->has_p99 ? json_integer(summary->p99) : json_null(), "max", summary->max,
-		"ci", summary->median_low, summary->median_high, "bins", bins, "copies",
-		metric->copies ? json_integer(metric->copies) : NULL, "published", unless_empty(metric->published),
-		"per_copy", metric_is_per_copy(metric) ? json_real(metric->per_copy.value) : NULL, "fine", metric->fine != 0 ? json_real(metric->fine) : NULL);
+	return json_pack("{ss ss sI so sI so sI s[II] so so* ss* so* so*}", "name", metric->name, "unit", metric->unit,
+			 "samples", (json_int_t)summary->count, "min",
+			 metric->has_min ? json_integer(summary->min) : json_null(), "median", summary->median, "p99",
+			 metric->has_p99 ? json_integer(summary->p99) : json_null(), "max", summary->max, "ci",
+			 summary->median_low, summary->median_high, "bins", bins, "copies",
+			 metric->copies ? json_integer(metric->copies) : NULL, "published",
+			 unless_empty(metric->published), "per_copy",
+			 metric_is_per_copy(metric) ? json_real(metric->per_copy.value) : NULL, "fine",
+			 metric->fine != 0 ? json_real(metric->fine) : NULL);
 }
 
 static void add_text(json_t *object, const char *key, const char *text)
