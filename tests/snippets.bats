@@ -4,7 +4,7 @@
 
 load common
 
-setup() { cd "$BATS_TEST_TMPDIR"; }
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 # on TARGET STATUS ARGUMENT...
 on() { exits "$2" barepmu run --target "$1" --format json "${@:3}"; }
@@ -21,9 +21,12 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 @test "one copy counts a fraction, exactly under noise too, and a baseline judges the fraction" {
 	on sim:intel 0 --log quiet.log --count instructions,branches --time "${EVERY_FOURTH[@]}"
 	equal "$(per_copy) $(median_of script.count instructions)" "3.25 1 3.25 3"
-	on sim:intel 0 --set noise=2 --count instructions --append samples=300 --all "${EVERY_FOURTH[@]}"
-	equal "$(json '.experiments[0].metrics[0] | [.per_copy, .per_copy_min, .per_copy_max > 3.25, (.runs | length)] | join(" ")')" \
-		"3.25 3.25 true 300"
+	on sim:intel 0 --set noise=2 --count instructions --user "${EVERY_FOURTH[@]}"
+	equal "$(per_copy)" 3.25
+	# Runs of N and 2N copies alternate, and every third of each is longer.
+	on sim:intel 0 --count instructions --unroll 8 --append samples=30 --all --asm 'test edx, edx; jnz 1f; nop; 1:' \
+		--init 'inc dword ptr [r14]; mov eax, [r14]; mov ecx, 3; div ecx'
+	equal "$(json -c '.experiments[0].metrics[0] | [.per_copy, .per_copy_max, (.runs | group_by(.) | map(length))]')" "[2,4,[20,10]]"
 	on sim:intel 0 --set noise=3 --count cycles --asm 'imul rax, rax; add rax, rbx; add rax, rbx'
 	# This seed's core retires four instructions a cycle, and its window jitters.
 	equal "$(json '.experiments[0].metrics[0].per_copy | . > 0.7 and . < 0.8')" true
@@ -73,13 +76,29 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	equal "$(reason_of script.count)" "trap at 'tweqi r31, 3', byte 4 of the code, in copy 3"
 }
 
+@test "Arm has scratch memory and vectors, at both levels" {
+	for user in "" --user; do
+		on qemu:arm64 0 $user --count instructions --init 'mov x30, #5; str x30, [x22]; cmp x30, #5' \
+			--asm 'b.ne 1f; add v0.4s, v1.4s, v2.4s; str x30, [sp, #-16]!; ldr x3, [x22]; cmp x3, x30; b.eq 2f; 1: udf #0; 2:'
+		equal "$(per_copy)" 6
+	done
+}
+
+@test "the manual's script gives what it says" {
+	awk '/^```.* file=snippets.pmu/ { on = 1; next } /^```/ { on = 0 } on' "$ROOT/docs/scripts.md" >snippets.pmu
+	on sim:intel 0 snippets.pmu
+	equal "$(json '[.experiments[].status] | join(" ")')" "pass pass pass pass"
+	equal "$(json '[.experiments[2].metrics[].median] | join(" ")')" "1 1 2 2"
+	equal "$(json -c '[.experiments[3].metrics[] | [.parameters.n, .per_copy + 0]]')" "[[1,1],[2,2],[4,4],[8,8]]"
+}
+
 @test "a fault names its statement, in a .rept or the init, and its rerun line has every option" {
 	printf 'experiment %s\nexpect time(asm("%s"))\n' short 'again: .rept 2; nop; .endr; .rept 3; nop; div rbx; .endr' \
 		long "mov al, ';'; .rept 1000; nop; ud2; .endr; nop" >faults.pmu
 	on sim:intel 3 faults.pmu --time --init 'nop; mov ecx, {m}; rdmsr' --unroll 7 --param m=0x10,0x9999 --param n=1 --asm '.nops {n}'
 	contains "$(reason_of script.short)" "#DE at 'div rbx', byte 3 of the code"
 	contains "$(reason_of script.long)" "#UD at '.rept 1000; nop; ud2; .endr', byte 3 of the code"
-	equal "$(reason_of script.time)" "#GP at 'rdmsr', byte 6 of the init, in rdmsr(0x9999)"
+	equal "$(reason_of script.time)" "#GP at 'rdmsr', byte 6 of the init, in rdmsr(0x9999), with m=0x9999,n=1"
 	contains "$(json '.experiments[2].rerun')" "--unroll 7 --param m=0x10,0x9999 --param n=1 --asm '.nops {n}'"
 	equal "$(per_copy) $(json '.notes | length')" "1 0"
 }
@@ -99,6 +118,7 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	equal "${#lines[@]}" $((1 + 12 * 11))
 	exits 0 barepmu report --format html grid.log
 	equal "$(grep -c '<svg' <<<"$output") $(grep -c '<polyline' <<<"$output") $(grep -c '<circle' <<<"$output")" "2 4 12"
+	contains "$output" ">0x10</text>"
 	exits 0 barepmu report grid.log
 	lacks "$output" "trusted"
 }
@@ -111,6 +131,10 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 		"JUMPS 1, RETIRED 2, instructions:u 0, C0.00.CMSK=2 0"
 	contains "$(json '.notes[0]')" "C0.00.AnyT BOTH: it sets bit 21 of the selector"
 	contains "$(json '.notes[1]')" "FAR: counter 7, which it asks for, cannot take it"
+	for n in {0..299}; do printf 'C0.00.CMSK=%d.CTR=%d\n' $((n / 2)) $((n % 2)); done >events.txt
+	echo '00.01.CTR=32 FIXED' >>events.txt
+	on sim:intel 0 --append samples=1 --unroll 1 --count events.txt --asm nop
+	equal "$(json '.experiments[0].metrics | "\(length) \(.[300].name) \(.[300].median)"')" "301 FIXED 1"
 	printf 'C4.00 A\nC4.01.EDGE B\n' >events.txt
 	refused "events.txt:2: C4.01.EDGE B: unknown part 'EDGE'" --count events.txt --asm nop
 	exits 2 barepmu run --target sim:amd --count B7.01.MSR_RSP0=0x10001 --asm nop

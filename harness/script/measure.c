@@ -114,7 +114,7 @@ static void constrain_raw_event(struct pmu *pmu, const struct script_event *spel
 	for_each_in_set(pmu, counter, pmu_counters_with(pmu, PMU_GENERAL))
 		refused &= refused ? bits_lacking(pmu_register_at(pmu, counter->selector)) : 0;
 	for_each_in_set(pmu, counter, spelt->has_slot ? event->counters : 0)
-		if (!(counter->features & PMU_GENERAL) || counter->slot != spelt->slot)
+		if (counter->slot + (counter->features & PMU_GENERAL ? 0U : SCRIPT_FIRST_FIXED_SLOT) != spelt->slot)
 			event->counters &= ~counter_bit(counter);
 	if (refused && !(event->caveat && text_after(event->caveat, "in_tx")))
 		format(reason, sizeof(reason), "it sets bit %d of the selector, which this PMU does not have",
@@ -264,6 +264,7 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 		[METHOD_TIME_COPIES] = script_job_copies,
 	};
 	struct script_job job = {.t = t, .period = request->period};
+	const char *point = request->point ? request->point : "";
 	struct abort_reason aborted;
 
 	if (method == METHOD_HALT)
@@ -296,7 +297,8 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 	reply->exact = job.exact;
 	if (!finished) {
 		reply->exception = fault_name(aborted.fault);
-		return script_decline(reply, SCRIPT_FAULTED, "%s", code_fault_text(&job, &aborted));
+		return script_decline(reply, SCRIPT_FAULTED, "%s%s%s", code_fault_text(&job, &aborted),
+				      *point ? ", with " : "", point);
 	}
 	if (job.counter && job.may_have_wrapped)
 		return script_decline(

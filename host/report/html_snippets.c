@@ -87,8 +87,8 @@ static void place_dots(struct arena *arena, struct plot *plot)
 	size_t crowded = 0;
 
 	for_each_item(dot, plot->dots)
-		crowded += dot->x < plot->x.most / 8;
-	plot->logarithmic = plot->numeric && plot->x.least > 0 && 2 * crowded >= plot->dots.count;
+		crowded += dot->x <= plot->x.most / 8;
+	plot->logarithmic = plot->numeric && plot->x.least > 0 && 2 * crowded > plot->dots.count;
 	plot->x = (struct range){INFINITY, -INFINITY};
 	for_each_item(dot, plot->dots) {
 		if (!plot->numeric)
@@ -127,14 +127,14 @@ static void put_axes(FILE *out, struct plot *plot)
 		       LEFT, RIGHT, down(plot, (double)i * step), down(plot, (double)i * step), LEFT - 8,
 		       down(plot, (double)i * step) + 4, (double)i * step);
 	for_each_item(dot, plot->dots) {
-		double room = 8 * (double)MIN(strlen(dot->value), LABEL_LENGTH_MAX) + 6;
+		g_autofree char *label = g_strndup(dot->value, LABEL_LENGTH_MAX);
+		double room = 8 * (double)strlen(label) + 6;
 
 		if (across(plot, dot->x) - last_label <
 		    MAX(room, plot->numeric ? (RIGHT - LEFT) / (2 * LABELS_MAX) : 0))
 			continue;
 		last_label = across(plot, dot->x);
-		markup(out, "<text x=\"%.1f\" y=\"%.0f\">%.*s</text>\n", last_label, BOTTOM + 17, LABEL_LENGTH_MAX,
-		       dot->value);
+		markup(out, "<text x=\"%.1f\" y=\"%.0f\">%s</text>\n", last_label, BOTTOM + 17, label);
 	}
 	markup(out, "<text class=\"name\" x=\"%.0f\" y=\"%.0f\">%s%s</text>\n", (LEFT + RIGHT) / 2, HEIGHT - 6,
 	       plot->parameter, plot->logarithmic ? " (logarithmic)" : "");

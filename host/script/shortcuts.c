@@ -8,8 +8,8 @@
 #include "host/script/sweep.h"
 #include "lib/script/module.h"
 
-/* A longer list would not fit a script twice. The notes name its refused events. */
-#define EVENTS_REQUIRED_BY_NAME 200
+/* A script's list takes only so many. */
+#define EVENTS_IN_A_LIST 256
 
 /* Leaves \n and \t to mean what they do in a script. */
 static char *quoted(const char *text)
@@ -45,12 +45,20 @@ static bool write_count(const struct script_shortcuts *shortcuts, const char *pm
 	for_each_string(event, events)
 		g_ptr_array_add(items, quoted(event));
 
-	g_autofree char *list = strings_join(items, ",");
+	strings_add(lines, "experiment count\nlet refused_ = 0");
+	for (unsigned first = 0; first < items->len; first += EVENTS_IN_A_LIST) {
+		char *some[EVENTS_IN_A_LIST + 1] = {0};
 
-	strings_addf(lines, "experiment count\nlet refused_ = 0\nfor event_ in %s\nif can_count(event_)", list);
-	write_points("count_copies(event_,", shortcuts, points, lines);
-	strings_add(lines, "else\nlet refused_ = 1\nend\nend");
-	if (items->len > EVENTS_REQUIRED_BY_NAME)
+		memcpy(some, items->pdata + first, MIN(items->len - first, EVENTS_IN_A_LIST) * sizeof(*some));
+
+		g_autofree char *list = g_strjoinv(",", some);
+
+		strings_addf(lines, "for event_ in %s\nif can_count(event_)", list);
+		write_points("count_copies(event_,", shortcuts, points, lines);
+		strings_add(lines, "else\nlet refused_ = 1\nend\nend");
+	}
+	/* More events would not fit a script twice. The notes name those that were refused. */
+	if (items->len > EVENTS_IN_A_LIST)
 		strings_add(lines, "require !refused_, \"no counter here can count some of the events\"");
 	else
 		for_each_string(item, items)

@@ -230,7 +230,7 @@ static const struct dotted_part {
 	u64 most, bit;
 	u32 msr;
 } dotted_parts[] = {
-	{"CTR=", 31, 0, 0},
+	{"CTR=", 63, 0, 0},
 	{"CMSK=", 0xff, BIT(24), 0},
 	{"EDG", 0, BIT(18), 0},
 	{"AnyT", 0, BIT(21), 0},

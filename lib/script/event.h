@@ -11,6 +11,9 @@
  */
 #define NETBURST_BLOCK_BITS 7U
 
+/* nanoBench numbers counters as GLOBAL_CTRL does. */
+#define SCRIPT_FIRST_FIXED_SLOT 32
+
 enum script_event_kind {
 	SCRIPT_EVENT_PORTABLE,
 	SCRIPT_EVENT_RAW,
