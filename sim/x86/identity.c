@@ -9,7 +9,6 @@
 
 #define FEATURE_HYPERVISOR (1U << 31)
 #define FEATURE_X2APIC (1U << 21)
-#define FEATURES_OF_XSAVE (1U << 12 | 1U << 26 | 1U << 28 | 1U << 29) /* FMA, XSAVE, AVX, F16C */
 #define FEATURE_MULTIPLE_THREADS (1U << 28)
 #define FEATURE_INVARIANT_TSC (1U << 8)
 #define FEATURES_OF_64_BIT_PARTS (1U << 29 | 1U << 27 | 1U << 20) /* long mode, RDTSCP, NX */
@@ -119,9 +118,12 @@ static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct si
 	case EXTENDED_LEAVES + 7:
 		*result = (struct sim_cpuid){.edx = machine->model->is_32_bit ? 0 : FEATURE_INVARIANT_TSC};
 		break;
+	case 7:
+		if (machine->part->last_leaf < 0xd)
+			result->ebx &= ~FEATURE_AVX2;
+		break;
 	case 2: /* caches, features and address sizes stay QEMU's */
 	case 4:
-	case 7:
 	case 0xd:
 	case EXTENDED_LEAVES + 5:
 	case EXTENDED_LEAVES + 6:

@@ -8,6 +8,7 @@
 #define CPUID_1_EDX_FXSR BIT(24)
 #define CPUID_1_EDX_SSE BIT(25)
 #define CPUID_1_ECX_XSAVE BIT(26)
+#define CPUID_1_ECX_AVX BIT(28)
 #define CR0_MP_NE 0x22UL
 #define CR0_EM_TS 0x0cUL
 #define CR4_OSFXSR (1UL << 9)
@@ -15,6 +16,7 @@
 #define CR4_OSXSAVE (1UL << 18)
 /* x87, SSE and AVX, and AVX-512's three parts. */
 #define XCR0_VECTORS 0xe7U
+#define XCR0_X87_SSE 0x3U
 
 enum {
 	SP = 4,
@@ -47,6 +49,8 @@ static void find_vectors(void)
 	struct cpuid features = cpuid(1, 0);
 
 	wanted.xcr0 = features.ecx & CPUID_1_ECX_XSAVE ? cpuid(0xd, 0).eax & XCR0_VECTORS : 0;
+	if (!(features.ecx & CPUID_1_ECX_AVX))
+		wanted.xcr0 &= XCR0_X87_SSE;
 	wanted.cr4 = (features.edx & CPUID_1_EDX_FXSR ? CR4_OSFXSR : 0) |
 		     (features.edx & CPUID_1_EDX_SSE ? CR4_OSXMMEXCPT : 0) | (wanted.xcr0 ? CR4_OSXSAVE : 0);
 	wanted.known = true;
