@@ -34,30 +34,39 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 @test "the page's examples fail under their faults" {
 	local name fault rows
 	rows=$(sed -n '/^| Experiment | Fails with/,/^$/s/^| `\(.*\)` | `\(.*\)` |$/\1 \2/p' "$ROOT/docs/scripts.md")
-	equal "$(wc -l <<<"$rows")" 7
+	equal "$(wc -l <<<"$rows")" 8
 	while read -r name fault; do
 		on sim:intel 1 --cpus 2 --migrate --fault "$fault" "$(grep -lx "experiment $name" "${PAGE[@]}")" "script.$name" </dev/null
 	done <<<"$rows"
 }
 
-@test "exception() tells one exception from another" {
+@test "each architecture names its exceptions, and the registers that code left" {
 	cat >which.pmu <<-'END'
 		experiment which
 		if arch == "ppc64"
 		    print exception(run(asm(".long 0"))), exception(run(user(asm("mfmsr r3")))), exception(run(asm("trap")))
-		    print exception(mfspr(PMC1))
+		    run(asm("li r0, 5; li r31, -1"))
+		    print exception(mfspr(PMC1)), asm.r0, asm.r31
+		else if arch == "arm64"
+		    print exception(run(asm("udf #0"))), exception(run(asm("ldr x0, [x1]"))), exception(run(asm("blr x1")))
+		    run(asm("mov x0, 5; mov x30, -1"))
+		    print exception(mrs(PMCR_EL0)), asm.x0, asm.w30
 		else
 		    print exception(run(asm("ud2"))), exception(run(user(asm("hlt")))), exception(run(asm("xor ecx, ecx; div ecx")))
 		    print exception(run(asm("mov eax, [0]"))), exception(rdpmc(99)), exception(rdmsr(IA32_PMC0))
+		    run(asm("mov ebx, 5; mov edi, 6"))
+		    print asm.ebx, asm.edi
 		end
 		experiment foreign
 		require pmu == "power10"
 		print time(late_sc(1))
 	END
 	on sim:p6 0 which.pmu
-	equal "$(statuses): $(printed)" "pass skip: #UD #GP #DE; #PF #GP none"
+	equal "$(statuses): $(printed)" "pass skip: #UD #GP #DE; #PF #GP none; 0x5 0x6"
 	on sim:power10 0 which.pmu script.which
-	equal "$(printed)" "illegal instruction privileged instruction trap; none"
+	equal "$(printed)" "illegal instruction privileged instruction trap; none 0x5 0xffffffffffffffff"
+	on qemu:arm64 0 which.pmu script.which
+	equal "$(printed)" "undefined instruction data abort instruction abort; none 0x5 0xffffffff (4294967295)"
 }
 
 @test "another CPU has its own PMU and interrupts, and what goes wrong there costs one experiment" {
@@ -89,7 +98,9 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 		experiment after
 		on cpu 1
 		    expect rdmsr(IA32_PERFEVTSEL0) == 0 && rdmsr(0xc0000102) == 0
+		    run(user(asm("pcmpeqd xmm0, xmm0; movd eax, xmm0")))
 		end
+		expect asm.rax == 0xffffffff
 	END
 	on sim:hybrid 3 --cpus 2 --append 'timeout=1 cpu=0' away.pmu
 	equal "$(statuses)" "pass error error pass"

@@ -195,12 +195,18 @@ static enum script_outcome run_on_cpu(u64 cpu, struct script_reply *reply)
 	return outcome;
 }
 
+static u64 register_after(u32 number)
+{
+	return code_frame.out.general[number];
+}
+
 static const struct script_machine operations = {
 	.access = access_machine,
 	.measure = measure_workload,
 	.watch_interrupts = watch_interrupts,
 	.check = log_check,
 	.metric = log_metric,
+	.register_after = register_after,
 	.print = log_line,
 	.migrate = migrate_guest,
 	.on_cpu = run_on_cpu,

@@ -129,6 +129,9 @@ void refuse_unknown_name(struct compiler *c, const struct token *name);
 /* Checks a comparison of a fact with a text, and works out where the two are equal. */
 struct value compare_with_fact(struct compiler *c, struct value fact, struct value text);
 
+/* after.c: call it with the register as the token. */
+void parse_register_after(struct compiler *c);
+
 /* calls.c */
 struct value parse_call(struct compiler *c, const struct token *name);
 bool is_callable(const struct compiler *c, const struct token *name);

@@ -40,7 +40,8 @@ enum operation {
 	OP_WORKLOAD, /* its index */
 	OP_CODE,     /* text */
 	OP_USER,
-	OP_MEASURE, /* enum script_method */
+	OP_REGISTER, /* its number, and the flags below */
+	OP_MEASURE,  /* enum script_method */
 	OP_MIGRATE,
 	OP_REQUIRE, /* condition; reason */
 	OP_EXPECT,  /* condition; meaning, its number in the experiment */
@@ -90,6 +91,9 @@ enum value_type {
 #define ONLY_WARNS 0x10000U
 /* Set beside the index of a loop variable's name if the variable holds texts. */
 #define HOLDS_TEXTS 0x10000U
+
+#define REGISTER_IS_HALF 0x20U
+#define REGISTER_IS_FOREIGN 0x40U
 
 /* A workload's value: its size or text, then which built-in one it is, then two flags. */
 #define WORKLOAD_SIZE_BITS 32

@@ -131,6 +131,34 @@ static enum script_outcome push_code(const struct script_run *run, struct script
 	return outcome;
 }
 
+static enum script_outcome measure_and_note(struct script_run *run, struct script_thread *thread,
+					    enum script_method method)
+{
+	bool of_code = method != METHOD_HALT && method != METHOD_CAN_COUNT &&
+		       thread->stack[thread->depth - 1] & WORKLOAD_IS_CODE;
+	enum script_outcome outcome = measure(run, thread, method);
+
+	if (of_code)
+		run->has_registers = method == METHOD_RUN && outcome == SCRIPT_DONE;
+	return outcome;
+}
+
+static enum script_outcome push_register(const struct script_run *run, struct script_thread *thread, u32 operand)
+{
+	if (operand & REGISTER_IS_FOREIGN)
+		return script_decline(&thread->reply, SCRIPT_UNAVAILABLE, "%s has no such register",
+				      run->facts->text[FACT_ARCH]);
+	if (!run->has_registers)
+		return script_decline(&thread->reply, SCRIPT_BROKEN,
+				      "registers are kept only by run(asm(...)), if it ends without a fault, and until "
+				      "the next asm runs");
+
+	u64 value = run->machine->register_after(operand & ~REGISTER_IS_HALF);
+
+	push_as(thread, operand & REGISTER_IS_HALF ? (u32)value : value, QUANTITY_REGISTER);
+	return SCRIPT_DONE;
+}
+
 static u64 fact_of(const struct script_run *run, const struct script_thread *thread, enum script_fact fact)
 {
 	return fact == FACT_CPU && thread == &run->interrupt ? run->interrupted_cpu : run->facts->number[fact];
@@ -225,7 +253,9 @@ static enum script_outcome execute(struct script_run *run, struct script_thread 
 		push(thread, WORKLOAD_IS_USER | pop(thread));
 		break;
 	case OP_MEASURE:
-		return measure(run, thread, operand);
+		return measure_and_note(run, thread, operand);
+	case OP_REGISTER:
+		return push_register(run, thread, operand);
 	case OP_MIGRATE:
 		push(thread, 0);
 		return run->machine->migrate(&thread->reply);
@@ -284,6 +314,7 @@ enum script_outcome script_run(struct script_run *run, const struct script_exper
 		run->quantities[i] = QUANTITY_CONSTANT;
 	}
 	run->interrupts = run->handler = 0;
+	run->has_registers = false;
 	run->handler_outcome = SCRIPT_DONE;
 	run->main.line = run->main.steps = run->interrupt.steps = 0;
 	run->expectation_count = run->metric_count = run->value_count = 0;

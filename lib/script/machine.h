@@ -135,6 +135,8 @@ struct script_machine {
 	enum script_outcome (*watch_interrupts)(struct script_reply *reply);
 	void (*check)(const struct script_check *check);
 	void (*metric)(const struct script_metric *metric);
+	/* A general register, by its number in an instruction, as the last run() of some code left it. */
+	u64 (*register_after)(u32 number);
 	void (*print)(u32 number, const char *line);
 	enum script_outcome (*migrate)(struct script_reply *reply);
 	/* Call script_run_block() on that CPU, with its facts, and return what that does. */

@@ -134,6 +134,10 @@ struct value parse_name_or_call(struct compiler *c)
 	advance(c);
 	if (token_is(c, &c->token, "("))
 		return parse_call(c, &name);
+	if (token_is(c, &name, "asm") && accept_token(c, ".")) {
+		parse_register_after(c);
+		return (struct value){0};
+	}
 	if (variable) {
 		emit(c, OP_LOAD, (u32)(variable - c->variables));
 		return variable->value;

@@ -65,6 +65,7 @@ struct script_run {
 	volatile enum script_outcome handler_outcome;
 	struct script_thread main, interrupt;
 
+	bool has_registers;   /* the last code ran under run(), and to its end */
 	volatile bool untold; /* an expectation has just begun to fail */
 	u32 expectation_count, metric_count, value_count;
 	struct script_expectation expectations[SCRIPT_MAX_EXPECTS];

@@ -68,8 +68,9 @@ static const char *const outside_handlers[] = {
 	"warn unless $, \"{a} {cpu}\"\n@",
 	"print $, \"{a}{b}\", exception($)\n@",
 	"record \"{a} {pmu}\", exception($) == \"#GP\", \"{b}\"\n@",
-	"for c in 1, -2\nfor d in 0 to 2\nlet a = time(asm(\"{c}{d}{c}\"))\n@end\nend\n@",
+	"for c in 1, -2\nfor d in 0 to 2\nlet a = time(asm(\"{c}{d}{c}\"))\nend\nend\n@",
 	"migrate()\n@",
+	"run(asm(\"{PMC1}\"))\nlet b = asm.rdx + $\n@",
 };
 
 struct generator {

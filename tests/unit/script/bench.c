@@ -8,6 +8,8 @@
 #include "lib/stats.h"
 
 #define NOTE(...) format_append(bench.transcript, sizeof(bench.transcript), __VA_ARGS__)
+/* What a loop can repeat leaves room for the checks. */
+#define NOTE_IF_ROOM(...) (strlen(bench.transcript) < sizeof(bench.transcript) / 2 ? NOTE(__VA_ARGS__) : (void)0)
 
 struct bench bench;
 static struct script_run run;
@@ -26,7 +28,6 @@ static __attribute__((constructor)) void set_up_bench(void)
 		 [FACT_CPUS] = 2},
 	};
 	bench.step_limit = SCRIPT_MAX_STEPS;
-	bench.run = &run;
 }
 
 static enum script_outcome access_register(enum script_access access, u64 number, u64 value, struct script_reply *reply)
@@ -90,15 +91,20 @@ static void note_metric(const struct script_metric *metric)
 	NOTE("\n");
 }
 
+static u64 register_after(u32 number)
+{
+	return BIT(32) | number;
+}
+
 static void note_line(u32 number, const char *line)
 {
-	NOTE("%u> %s\n", number, line);
+	NOTE_IF_ROOM("%u> %s\n", number, line);
 }
 
 static enum script_outcome migrate(struct script_reply *reply)
 {
 	(void)reply;
-	NOTE("migrated\n");
+	NOTE_IF_ROOM("migrated\n");
 	return SCRIPT_DONE;
 }
 
@@ -116,8 +122,9 @@ static enum script_outcome on_cpu(u64 cpu, struct script_reply *reply)
 
 static void run_experiments(void)
 {
-	static const struct script_machine machine = {access_register, measure_size, watch_interrupts, note_check,
-						      note_metric,     note_line,    migrate,	       on_cpu};
+	static const struct script_machine machine = {access_register, measure_size, watch_interrupts,
+						      note_check,      note_metric,  register_after,
+						      note_line,       migrate,	     on_cpu};
 	static const char *const outcomes[] = {"done", "fault", "skip", "refused", "error"};
 
 	run.program = &bench.program;

@@ -12,7 +12,6 @@ struct bench {
 	struct script_facts facts;
 	u32 step_limit;
 	struct script_program program;
-	const struct script_run *run;
 	struct script_mistake mistake;
 	struct script_measurement last_measurement;
 	/* A line for each check and metric, and for an experiment that stopped. */

@@ -158,6 +158,23 @@ static void code_has_a_variant_for_each_value(void **state)
 		"1> 48\n1> 1\n");
 }
 
+static void registers_outlast_a_run_of_code(void **state)
+{
+#define CODE "let n = 1\nlet code = asm(\"{n}\")\n"
+#define NOT_KEPT "registers are kept only by run(asm(...)), if it ends without a fault, and until the next asm runs\n"
+	static const char *const cases[][2] = {
+		{CODE "run(code)\nrun(loop(1))\nprint asm.rax, asm.rbx, asm.edi, asm.r15",
+		 "1> 0x100000000 0x100000003 0x7 0x10000000f\n"},
+		{"print asm.rax", "error at 2: " NOT_KEPT},
+		{CODE "run(code)\ntime(code)\nprint asm.rax", "error at 6: " NOT_KEPT},
+		{CODE "run(code)\nprint asm.r3", "skip at 5: x86_64 has no such register\n"},
+		{"print asm.xmm0", "2:11: expected a general register, such as rax, eax, r3 or x0, not 'xmm0'"},
+	};
+
+	(void)state;
+	assert_cases(cases);
+}
+
 static void a_block_runs_on_another_cpu(void **state)
 {
 	static const char *const cases[][2] = {
@@ -181,8 +198,8 @@ static void what_a_run_makes_has_limits(void **state)
 	(void)state;
 	assert_string_equal(run_lines("for i in 1 to 9999\nlet t = \"{i} {i} {i}\"\nend\nprint 1"),
 			    "error at 3: the texts with names in braces take more than the limit of 64 KiB\n");
-	run_lines("repeat 1001\nprint \"\"\nend");
-	assert_string_equal(bench.run->main.reply.why, "printed more than the limit of 1000 lines");
+	assert_non_null(strstr(run_lines("repeat 1001\nprint 1\nend"),
+			       "error at 3: printed more than the limit of 1000 lines"));
 }
 
 /* A kernel compiles a script before it knows each CPU's PMU. */
@@ -214,6 +231,7 @@ int main(void)
 		cmocka_unit_test(print_and_warn),
 		cmocka_unit_test(a_metrics_name_takes_variables),
 		cmocka_unit_test(code_has_a_variant_for_each_value),
+		cmocka_unit_test(registers_outlast_a_run_of_code),
 		cmocka_unit_test(a_block_runs_on_another_cpu),
 		cmocka_unit_test(what_a_run_makes_has_limits),
 		cmocka_unit_test(a_pmu_or_a_vendor_rules_out_other_architectures),
