@@ -9,6 +9,7 @@
 #define CLASS_DATA_ABORT 0x24
 #define FAULT_NULL FAULT_OF_CLASS(0x40)
 #define FAULT_STACK_OVERRUN FAULT_OF_CLASS(0x41)
+#define FAULT_NULL_CALL FAULT_OF_CLASS(0x42)
 /* A GICv2 adds the sender of an SGI above these. */
 #define ID_BITS 0x3ff
 
@@ -31,8 +32,9 @@ const char *fault_name(fault_code fault)
 		{FAULT_OF_CLASS(0x22), "misaligned PC"},
 		{FAULT_OF_CLASS(CLASS_DATA_ABORT), "data abort"},
 		{FAULT_OF_CLASS(0x3c), "breakpoint"},
-		{FAULT_NULL, "abort (NULL pointer)"},
-		{FAULT_STACK_OVERRUN, "abort (stack overrun)"},
+		{FAULT_NULL, "data abort (NULL pointer)"},
+		{FAULT_NULL_CALL, "instruction abort (NULL pointer)"},
+		{FAULT_STACK_OVERRUN, "data abort (stack overrun)"},
 	};
 
 	for (unsigned i = 0; i < ARRAY_SIZE(names); i++)
@@ -81,7 +83,7 @@ static inline void end_pmi(struct cpu_block *here)
 static __attribute__((noinline)) void abandon(struct trap_frame *frame, enum abort_kind kind, fault_code fault)
 {
 	/* After a call through NULL, the link register says who made it. */
-	bool called = fault == FAULT_NULL && frame->address < NULL_ZONE_SIZE;
+	bool called = fault == FAULT_NULL_CALL;
 
 	if (!guard_trip(kind, fault, called ? guard_call_site(frame->lr, 0) & ~3UL : frame->address))
 		return;
@@ -104,7 +106,7 @@ static fault_code latest_fault(void)
 	if (abort != CLASS_CODE_ABORT && abort != CLASS_DATA_ABORT)
 		return FAULT_OF_CLASS(class);
 	if (address < NULL_ZONE_SIZE)
-		return FAULT_NULL;
+		return abort == CLASS_CODE_ABORT ? FAULT_NULL_CALL : FAULT_NULL;
 	return address - STACK_SLOTS < (u64)CPUS_MAX * STACK_SLOT_SIZE ? FAULT_STACK_OVERRUN : FAULT_OF_CLASS(abort);
 }
 
