@@ -73,7 +73,7 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 	cat >away.pmu <<-'END'
 		experiment interrupts
 		on pmi
-		    let where = cpu
+		    let where = cpu + 10
 		end
 		apic_write(0x340, 0x400)
 		on cpu 1
@@ -85,7 +85,7 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 		    apic_write(0x80, 0xff)
 		end
 		print cpu, fixed_counters, rdmsr(0xc0000102)
-		expect pmis() == 1 && where == 1
+		expect where == 11 && pmis() == 1
 		experiment hang
 		on cpu 1
 		    run(asm("cli; 1: hlt; jmp 1b"))
@@ -109,7 +109,7 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 	equal "$(reason_of script.fault)" "away.pmu:23: #GP at rdpmc(0x63)"
 	on sim:intel 0 --cpus 2 --append cpu=1 moves.pmu script.own-counters
 	on sim:intel 1 --cpus 2 --fault smp-interrupt-misrouted away.pmu script.interrupts
-	contains "$output" " == 1, 0 == 1"
+	equal "$(json '.experiments[0].checks[] | select(.status == "fail").observed')" "10 == 11"
 }
 
 @test "a warning fails only a strict run, and printed text stays text in every format" {
