@@ -112,6 +112,12 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 	equal "$(json '.experiments[0].checks[] | select(.status == "fail").observed')" "10 == 11"
 }
 
+@test "a hang on another Arm CPU is found there" {
+	printf '%s\n' 'experiment hang' 'on cpu 1' 'print cpu, time(asm("1: b 1b"))' end >hang.pmu
+	on qemu:arm64 3 --cpus 2 --append timeout=1 hang.pmu
+	[[ $(reason_of script.hang) == "hang.pmu:3: hang at "*" on CPU 1" ]]
+}
+
 @test "a warning fails only a strict run, and printed text stays text in every format" {
 	printf '%s\n' 'experiment text' $'let t = "=<b>&\e[2J\\nnot ok 9 |0|"' 'print t, "{t}"' 'record "{t}", 1, "{t}"' \
 		'warn unless 0, "{t}"' 'experiment skipped' 'print 1' 'require 0' >text.pmu

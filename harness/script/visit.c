@@ -80,6 +80,7 @@ static enum script_outcome go_and_wait(unsigned cpu)
 {
 	struct pmu *own = visit.t->pmu;
 
+	alarm_stop();
 	interrupts_enable(false);
 
 	const char *slip = cpu_state_restore();

@@ -57,7 +57,7 @@ static bool link_code(GString *module, const struct script_text *text, u32 index
 static u32 source_offset(const struct script_program *program, const struct script_text *text, u32 offset)
 {
 	const struct script_hole *hole = &program->holes[text->first_hole], *no_hole = hole + text->hole_count;
-	g_autofree char *value = g_malloc(SCRIPT_MAX_BYTES);
+	static char value[SCRIPT_MAX_BYTES];
 	u32 at = text->offset;
 
 	while (at < text->offset + text->length) {
@@ -94,7 +94,7 @@ static void name_variant(const struct script_program *program, const struct scri
 
 static void assemble_all(const struct script_program *program)
 {
-	g_autofree char *copy = g_malloc(SCRIPT_MAX_BYTES + 2);
+	static char copy[SCRIPT_MAX_BYTES + 2];
 
 	for (unsigned arch = 0; architectures[arch].name; arch++) {
 		g_autoptr(GPtrArray) texts = strings_new();

@@ -81,9 +81,8 @@ void refuse_unknown_holes(struct compiler *c)
 static __attribute__((noinline)) bool work_out(const struct compiler *c, u32 start, u32 end,
 					       const struct variable *changing, u64 *number)
 {
-	struct script_thread thread;
+	struct script_thread thread = {0};
 
-	thread.depth = 0;
 	for (u32 at = start; at < end && !c->failed; at++) {
 		u32 instruction = c->program->instructions[at], operand = operand_of(instruction);
 		enum operation operation = operation_of(instruction);
