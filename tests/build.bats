@@ -138,7 +138,7 @@ is_used() { contains "$(build/barepmu sim --qemu /bin/true Makefile 2>&1)" "QEMU
 
 @test "bare-metal code finds its headers in any of the folders that set-up accepts" {
 	need_x86_host
-	local objects=(build/obj/{x86_64/boot/x86/header.S,efi/boot/efi/paging.c}.o) folder object
+	local objects=(build/obj/{x86_64/boot/x86/header.S,efi/boot/efi/x86_64/paging.c}.o) folder object
 	mkdir local
 	for folder in /usr/{,local/}include/{efi,multiboot}; do
 		[[ ! -d $folder ]] || ln -sfn "$folder" local/
