@@ -45,12 +45,14 @@ $(BUILD)/tests/witness/init: $(call objects,witness,tests/witness/init.c) $(RELI
 	@mkdir -p $(@D)
 	$(Q)$(HOSTED_LINK) $(filter %.o,$^) -o $@
 
-$(BUILD)/tests/witness/workload: $(call objects,witness,tests/witness/workload.S) $(RELINK)
+WITNESS_WORKLOADS := $(addprefix $(BUILD)/tests/witness/,workload calls)
+
+$(WITNESS_WORKLOADS): $(BUILD)/tests/witness/%: $(call objects,witness,tests/witness/%.S) $(RELINK)
 	@mkdir -p $(@D)
 	$(Q)$(LLD) $< -o $@
 
 ifeq ($(HOST_ARCH),x86_64)
-test-programs: $(BUILD)/tests/witness/init $(BUILD)/tests/witness/workload
+test-programs: $(BUILD)/tests/witness/init $(WITNESS_WORKLOADS)
 endif
 
 UNIT_SOURCES_hypervisor := sim/x86/plugin/instruction.c sim/x86/hypervisor/move.c sim/x86/hypervisor/vmx/operands.c \

@@ -20,6 +20,11 @@ const char *facility_open(const struct pmu *pmu, const struct pmu_facility *faci
 	return facility->foreign;
 }
 
+void facilities_distrust(void)
+{
+	off[cpu_index()] = 0;
+}
+
 void facilities_reset(const struct pmu *pmu)
 {
 	for (unsigned i = 0; i < PMU_FACILITIES_MAX && pmu->driver->facilities[i]; i++)

@@ -16,5 +16,7 @@ struct pmu_facility {
 
 /* Returns why the facility cannot be used. Otherwise it returns NULL, and the next pmu_reset() will reset it. */
 const char *facility_open(const struct pmu *pmu, const struct pmu_facility *facility);
+/* Has the next reset take in every facility, since a script may switch on any. */
+void facilities_distrust(void);
 /* pmu_reset() calls this. */
 void facilities_reset(const struct pmu *pmu);

@@ -16,7 +16,7 @@ build_initrd() {
 	local root=$BATS_FILE_TMPDIR/root perf
 	perf=$(command -v perf)
 	mkdir -p "$root"/{proc,sys,tmp}
-	cp "$BUILD"/tests/witness/{init,workload} "$perf" "$root"
+	cp "$BUILD"/tests/witness/{init,workload,calls} "$perf" "$root"
 	ldd "$perf" | grep -o '/[^ ]*' | xargs cp --dereference --parents --target-directory "$root"
 	(cd "$root" && find . | cpio --create --format newc --quiet) >"$1"
 }
@@ -36,7 +36,7 @@ boot_linux() {
 	exits 0 barepmu sim --cpus "$1" --initrd "$initrd" --append "$LINUX_OPTIONS" "$linux" "${@:3}"
 	contains "$(grep 'Performance Events:' <<<"$output")" "$2"
 	log=$output
-	output=$(grep -E ':u,|samples|unchecked MSR|Call Trace|NMI received' <<<"$log")
+	output=$(grep -E ':u,|perf record|unchecked MSR|Call Trace|NMI received' <<<"$log")
 }
 
 # witness CPUS DRIVER [OPTION]...: as boot_linux, and every CPU must count the workload exactly.

@@ -8,8 +8,8 @@
 #include "lib/text.h"
 
 #define EXPECTATIONS_MOST 16
-#define SAMPLES_LEAST 9
-#define SAMPLES_PARTS 6
+#define SAMPLES_LEAST 7
+#define SAMPLES_PARTS 7
 
 extern const char image_start[], image_end[];
 

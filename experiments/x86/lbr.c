@@ -37,7 +37,9 @@ _Static_assert(3 * LBR_DEPTH_MOST + 1 <= READS_MOST, "lbr.cost reads every regis
 /* These two are addresses in each half of the space. No source says what AMD does with a write of the top bits. */
 #define KERNEL_ADDRESS 0xffff9abc12345678ULL
 #define USER_ADDRESS 0x5abc12345678ULL
-#define LBR_CTL_RESERVED 0x80fff0
+#define SOME_CYCLES 0x1234
+#define LBR_CTL_CALL_STACK 0x8
+#define LBR_CTL_RESERVED 0x80fff8
 #define LBR_SELECT_RESERVED 0x400
 
 struct filter {
@@ -156,21 +158,24 @@ static void check_entry(struct trial *t, const char *name, u32 number, u64 value
 
 static void check_controls(struct trial *t)
 {
-	bool architectural = lbr.kind == LBR_ARCHITECTURAL;
+	bool architectural = lbr.kind == LBR_ARCHITECTURAL, legacy = lbr.kind == LBR_LEGACY;
+	u64 call_stack = lbr.has_call_stack && lbr.filters_rings && lbr.filters_types ? LBR_CTL_CALL_STACK : 0;
 	u64 address = lbr.kind == LBR_AMD ? USER_ADDRESS : KERNEL_ADDRESS;
 	u32 last = (lbr.depth - 1) * lbr.stride;
 
-	if (lbr.filter)
-		check_control(t, architectural ? "LBR_CTL" : "LBR_SELECT", lbr.filter,
-			      architectural ? lbr_filter_value(&lbr, RING_ALL, LBR_ALL_TYPES)
-					    : lbr_filter_value(&lbr, 0, 0),
-			      architectural	       ? LBR_CTL_RESERVED | (lbr.has_call_stack ? 0 : BIT(3))
-			      : lbr.kind == LBR_LEGACY ? LBR_SELECT_RESERVED
-						       : 0);
+	if (architectural)
+		check_control(t, "LBR_CTL", lbr.filter, lbr_filter_value(&lbr, RING_ALL, LBR_ALL_TYPES) | call_stack,
+			      LBR_CTL_RESERVED & ~call_stack);
+	else if (lbr.filter)
+		check_control(t, "LBR_SELECT", lbr.filter, lbr_filter_value(&lbr, 0, 0),
+			      legacy ? LBR_SELECT_RESERVED : 0);
+	/* Linux gives up a hypervisor's LBR unless this reads back (check_msr). */
+	if (legacy && machine.hypervisor[0])
+		check_control(t, "LASTBRANCH_TOS", MSR_LASTBRANCH_TOS, lbr.depth - 1, 0);
 	check_entry(t, "from", lbr.from + last, address);
 	check_entry(t, "to", lbr.to + last, address);
 	if (lbr.info)
-		check_entry(t, "info", lbr.info + last, lbr.tells_type && !machine.hypervisor[0] ? 0 : 0x1234);
+		check_entry(t, "info", lbr.info + last, SOME_CYCLES);
 	for (unsigned depth = 8; architectural && depth <= lbr.depth + 8; depth += 8) {
 		trial_case(t, .access = "LBR_DEPTH", VALUE(depth));
 		if (!(lbr.depths & BIT(depth / 8 - 1)))

@@ -11,7 +11,7 @@
  * A counter of cycles or slots need only make several records.
  *
  * pebs.buffer expects the interrupt and the status bit at the threshold and not before, no record past the maximum, and
- * none from a ring or a counter that was not asked for.
+ * none from a ring or a counter that was not asked for. With the freeze on PMI, it expects none after the interrupt.
  *
  * Both expect no write outside the buffer. Under a hypervisor, an address that is not the guest's fails.
  *
@@ -25,6 +25,7 @@
 #include "harness/patience.h"
 #include "harness/workload.h"
 #include "kernel/time.h"
+#include "pmu/x86/intel.h"
 #include "pmu/x86/intel_registers.h"
 #include "pmu/x86/lbr.h"
 
@@ -133,13 +134,14 @@ static void expect_registers(const struct pebs_record *record)
 		expect_bits("registers", record->flags & KNOWN_FLAGS, LOOP_FLAGS);
 }
 
-static void expect_branches(const u64 *words)
+static void expect_branches(const u64 *words, bool lbr_is_alive)
 {
 	for (unsigned i = 0; i < 3 * PEBS_BRANCH_COUNT; i++) {
 		if (i % 3 == 2)
 			continue;
 		expect_guest_address(lbr_address(words[i]));
-		if (lbr.kind)
+		/* KVM's host may have taken the LBR, and the `lbr` group reports one that records nothing. */
+		if (lbr_is_alive)
 			expect_bits("registers", lbr_address(words[i]),
 				    (uintptr_t)(i % 3 ? marked_decrement : marked_branch));
 	}
@@ -215,7 +217,7 @@ static void sample(const void *context)
 		if (record.has_state || record.xmm)
 			expect_registers(&record);
 		if (record.branches)
-			expect_branches(record.branches);
+			expect_branches(record.branches, lbr.kind && lbr_read(&lbr, &(struct lbr_entry){0}, 1));
 		if (i && record.has_state && pebs.saves_registers)
 			expect_between("period",
 				       (left - instructions_left(&record)) /
@@ -322,7 +324,7 @@ struct buffer_case {
 	const char *name;
 	u8 periods, threshold, least, most; /* the last two are records */
 	u8 rings;
-	bool user, disabled;
+	bool user, disabled, freezes;
 };
 
 #define THRESHOLD 3
@@ -331,11 +333,13 @@ struct buffer_case {
 /* The SDM would have the maximum a byte past the last record, and Linux has it at its end. A core may stop one short.
  */
 static const struct buffer_case buffer_cases[] = {
-	{"at-threshold", THRESHOLD, THRESHOLD, THRESHOLD, THRESHOLD, RING_KERNEL, false, false},
-	{"below-threshold", THRESHOLD - 1, THRESHOLD, THRESHOLD - 1, THRESHOLD - 1, RING_USER, true, false},
-	{"full", CAPACITY + 2, 0, CAPACITY - 1, CAPACITY, RING_ALL, false, false},
-	{"other-ring", 2, 1, 0, 0, RING_USER, false, false},
-	{"other-counter", 2, 1, 0, 0, RING_ALL, false, true},
+	{"at-threshold", THRESHOLD, THRESHOLD, THRESHOLD, THRESHOLD, RING_KERNEL, false, false, false},
+	{"below-threshold", THRESHOLD - 1, THRESHOLD, THRESHOLD - 1, THRESHOLD - 1, RING_USER, true, false, false},
+	{"full", CAPACITY + 2, 0, CAPACITY - 1, CAPACITY, RING_ALL, false, false, false},
+	{"other-ring", 2, 1, 0, 0, RING_USER, false, false, false},
+	{"other-counter", 2, 1, 0, 0, RING_ALL, false, true, false},
+	/* The freeze stays asked for until the reset, so this comes last. */
+	{"freeze", 3, 1, 1, 1, RING_ALL, false, false, true},
 };
 
 static struct pebs_request buffer_request;
@@ -384,6 +388,13 @@ static void watch_buffer(const void *context)
 		expect_bits("overflow-cleared", status & counter->status_bit, 0);
 }
 
+/* overflow.freeze reports a hypervisor that refuses or drops the bit. */
+static bool ask_for_freeze(void)
+{
+	return !register_try_write(IA32_DEBUGCTL, register_read(IA32_DEBUGCTL) | DEBUGCTL_FREEZE_PERFMON_ON_PMI) &&
+	       (register_read(IA32_DEBUGCTL) & DEBUGCTL_FREEZE_PERFMON_ON_PMI);
+}
+
 static void buffer(struct trial *t)
 {
 	buffer_request.counter = pebs_open(t);
@@ -391,6 +402,8 @@ static void buffer(struct trial *t)
 		     "A record leaves its counter's overflow flagged. Linux ignores that; other handlers may see a "
 		     "second sample.");
 	for (unsigned i = 0; buffer_request.counter && i < ARRAY_SIZE(buffer_cases); i++) {
+		if (buffer_cases[i].freezes && !ask_for_freeze())
+			return;
 		trial_case(t, .counter = buffer_request.counter, .workload = buffer_cases[i].name);
 		if (!attempt(t, watch_buffer, &buffer_cases[i]))
 			return;

@@ -130,15 +130,15 @@ static void expect_register(struct trial *t, bool advertised, const char *facili
 static void check_intel_facilities(struct trial *t)
 {
 	struct cpuid first = cpuid(1, 0), seventh = cpuid(7, 0);
-	u64 capabilities = intel_capabilities();
+	u64 capabilities = intel_capabilities(), lbr_format = capabilities & PERF_CAPABILITIES_LBR_FORMAT;
 	u32 type = cpuid(0x1a, 0).eax >> 24;
 	bool debug_store = first.edx & CPUID_1_EDX_DS;
 
 	expect_none(t, "features of a debug store without one", debug_store ? 0 : first.ecx & CPUID_1_ECX_OF_DS);
 	expect_none(t, "PEBS without a debug store", debug_store ? 0 : capabilities & PERF_CAPABILITIES_OF_PEBS);
-	expect_none(t, "the architectural LBR's format without it",
-		    (capabilities & PERF_CAPABILITIES_LBR_FORMAT) == PERF_CAPABILITIES_LBR_FORMAT &&
-			    !(seventh.edx & CPUID_7_EDX_ARCH_LBR));
+	expect_none(t, "an LBR format of the other kind",
+		    (lbr_format == PERF_CAPABILITIES_LBR_FORMAT) != !!(seventh.edx & CPUID_7_EDX_ARCH_LBR) ? lbr_format
+													   : 0);
 	expect_none(t, "a hybrid part with no core type", (seventh.edx & HYBRID) && !type);
 	expect_none(t, "a reserved core type", type == SMALL_CORE || type == BIG_CORE ? 0 : type);
 	expect_register(t, debug_store, "the debug store", DEBUG_STORE_REGISTER);

@@ -16,6 +16,7 @@
 #include "lib/format.h"
 #include "lib/text.h"
 #include "lib/vendors.h"
+#include "pmu/facility.h"
 
 static struct {
 	struct trial *t;
@@ -221,6 +222,7 @@ void script_trial_run(struct trial *t, const struct script_file *file, struct sc
 	memory->facts = &current.facts;
 	memory->step_limit = SCRIPT_MAX_STEPS;
 	script_link(program, file, &current.facts);
+	facilities_distrust();
 	script_set_up();
 	script_code_start(program);
 	script_forget_priced();

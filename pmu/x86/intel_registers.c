@@ -15,6 +15,7 @@
 #include "pmu/x86/selector.h"
 
 #define CPUID_1_ECX_PDCM BIT(15)
+#define CPUID_1C_ECX_OF_INFO 0xf0003 /* mispredicts, cycles and counts of events */
 #define CPUID_7_EBX_PT BIT(25)
 #define PERFEVTSEL_LBR_LOG BIT(35)
 #define PERFEVTSEL_RDPMC_USER_DISABLE BIT(37)
@@ -257,6 +258,7 @@ void intel_add_untested(struct pmu *pmu, const struct layout *layout)
 	pmu_add_untested(pmu, pebs_is_unknown() || (subleaves & BIT(4)), "PEBS of this format");
 	pmu_add_untested(pmu, debug_store && !(misc & MISC_ENABLE_NO_BTS), "BTS");
 	pmu_add_untested(pmu, lbr_describe(pmu).has_call_stack, "the LBR's call-stack mode");
+	pmu_add_untested(pmu, cpuid(0x1c, 0).ecx & CPUID_1C_ECX_OF_INFO, "an LBR entry's flags and counts");
 	pmu_add_untested(pmu, subleaves & BIT(2), "automatic counter reload");
 	pmu_add_untested(pmu, cpuid(7, 0).ebx & CPUID_7_EBX_PT, "Processor Trace");
 	pmu_add_untested(pmu, layout->events & EVENT_BIT_BACK_END, "the event for back-end slots");

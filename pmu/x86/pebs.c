@@ -217,7 +217,9 @@ u64 pebs_stop(const struct pebs_request *request)
 	u64 status = register_read(IA32_PERF_GLOBAL_STATUS);
 
 	if (status)
-		register_write(IA32_PERF_GLOBAL_OVF_CTRL, request->counter->status_bit | GLOBAL_STATUS_OVF_DS_BUFFER);
+		register_write(
+			IA32_PERF_GLOBAL_OVF_CTRL,
+			status & (request->counter->status_bit | GLOBAL_STATUS_OVF_DS_BUFFER | GLOBAL_STATUS_CTR_FRZ));
 	return status;
 }
 

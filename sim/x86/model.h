@@ -115,7 +115,7 @@ struct sim_guest {
 	u64 xmm[32];
 	/* Returns the word at this linear address, or NULL. */
 	u64 *(*word)(const struct sim_guest *guest, u64 address);
-	const void *context;
+	void *context;
 };
 
 /* Call this when an exit has been handled. If it returns true, sim_record() must follow. */

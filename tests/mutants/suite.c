@@ -15,7 +15,7 @@
 #define LIKELY                                                                                                         \
 	"register.*,count.exact,count.events,count.clocks,count.specific,count.slots,count.qualifiers,"                \
 	"count.selector-bits,count.host-guest,count.combined,count.halt,count.lock-speculation,overflow.status,"       \
-	"overflow.delivery,overflow.freeze"
+	"overflow.delivery,overflow.freeze,pebs.*,lbr.*,topdown.*"
 /* A run that needs several times the usual is taken to hang. Unlike a time limit, this holds on a busy machine. */
 #define CPU_SECONDS 16
 #define RECORD "^# \\|\\d+\\| (check|early|result|begin|barepmu) (\\S+) (?:\\d+ )?(\"[^\"]*\"|\\S+) (\\S+)"

@@ -55,6 +55,33 @@ static void sample_by_ibs(char *kind)
 					       NULL});
 }
 
+/* Records tests/witness/calls.S, and prints this field of each sample. */
+static void profile(char *name, char *event, char *period, char *more, char *field)
+{
+	run_everywhere((char *const[]){"/perf", "record", "-e", event, "-c", period, more, "--no-bpf-event",
+				       "--synth=no", "-B", "/calls", NULL});
+	printf("begin %s\n", name);
+	fflush(stdout);
+	run_everywhere((char *const[]){"/perf", "script", "-F", field, NULL});
+	printf("end %s\n", name);
+}
+
+/* The kernel's command line gives `kinds`, as record=KIND,KIND. */
+static void use_facilities(const char *kinds)
+{
+	if (strstr(kinds, "precise")) {
+		profile("instructions", "instructions:pp", "100002", "-N", "ip");
+		profile("branches", "branches:upp", "99999", "-N", "ip");
+	}
+	if (strstr(kinds, "stacks"))
+		profile("stacks", "instructions:u", "999001", "-b", "brstack");
+	if (strstr(kinds, "metrics"))
+		run_everywhere(
+			(char *const[]){"/perf", "stat", "-x,", "-e",
+					"{slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound}:u",
+					"/calls", NULL});
+}
+
 static void show_messages(int cpu)
 {
 	char text[256];
@@ -85,10 +112,16 @@ int main(void)
 {
 	if (mount("proc", "/proc", "proc", 0, NULL) || mount("sysfs", "/sys", "sysfs", 0, NULL))
 		perror("mount");
-	run_everywhere(count);
-	run_everywhere(sample);
-	sample_by_ibs("ibs_op");
-	sample_by_ibs("ibs_fetch");
+	const char *kinds = getenv("record");
+
+	if (kinds) {
+		use_facilities(kinds);
+	} else {
+		run_everywhere(count);
+		run_everywhere(sample);
+		sample_by_ibs("ibs_op");
+		sample_by_ibs("ibs_fetch");
+	}
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
 		show_messages(cpu);
 	show_kernel_log();

@@ -50,20 +50,22 @@ static void restore(struct sim_cpu *cpu, struct access *access)
 		units[cpu->index].slots[i] = cpu->counters[SLOTS_COUNTER].value * (u8)(access->value >> 8 * i) / WHOLE;
 }
 
+/* A lost slot takes no time here, so in a fast core the parts may exceed the counter. They are then scaled down. */
 static void share_out(struct sim_cpu *cpu, const struct step *step)
 {
 	const struct counter *counter = &cpu->counters[SLOTS_COUNTER];
 	struct metrics *metrics = &units[cpu->index];
-	u64 spent = 0, shown = 0, shares = 0;
+	u64 all = 0, spent = 0, shown = 0, shares = 0;
 
 	if (!(cpu->global_control & GLOBAL_PERF_METRICS) || !is_running(cpu, counter) ||
 	    !(counter->config.rings & BIT(step->ring)) || !counter->value)
 		return;
+	for (unsigned i = 0; i < ARRAY_SIZE(parts); i++)
+		all += metrics->slots[i] += step->events[parts[i]];
 	for (unsigned i = 0; i < ARRAY_SIZE(parts); i++) {
-		metrics->slots[i] += step->events[parts[i]];
 		spent += metrics->slots[i];
 
-		u64 share = MIN(spent * WHOLE / counter->value, WHOLE) - shown;
+		u64 share = spent * WHOLE / MAX(all, counter->value) - shown;
 
 		shares |= share << 8 * i;
 		shown += share;

@@ -105,9 +105,22 @@ static void lose_records(struct sim_cpu *cpu, struct record *record)
 
 PEBS_FAULT("pebs-counter-silent", "pebs.records", "fail", "counter 2 makes no records", .min_counters = 3,
 	   .layer.record = lose_records);
-PEBS_FAULT("kvm-pebs-cross-mapped", "pebs.records", "warn",
-	   "KVM's host has moved counter 2, which then makes no records", .min_counters = 3,
-	   .layer.record = lose_records, .layer.cpuid = kvm_show_signature);
+
+static void lose_two_counters(struct sim_cpu *cpu, struct record *record)
+{
+	(void)cpu;
+	record->fits &= !(record->counters & (BIT(1) | BIT(2)));
+}
+
+static void lose_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
+{
+	(void)cpu;
+	*entry = (struct lbr_entry){0};
+}
+
+PEBS_FAULT("kvm-host-takes-facilities", "pebs.records", "warn",
+	   "KVM's host has taken the LBR and moved counters 1 and 2, so these record nothing", .min_counters = 3,
+	   .layer.record = lose_two_counters, .layer.branch = lose_branch, .layer.cpuid = kvm_show_signature);
 
 static void accept_any_enable(struct sim_cpu *cpu)
 {

@@ -60,7 +60,7 @@ void facilities_resume(struct vcpu *vcpu)
 				  .address = instruction_address(vmcb),
 				  .tsc = vcpu_time(vcpu) + tsc_offset(vcpu),
 				  .word = guest_word,
-				  .context = vmcb};
+				  .context = &vcpu->world.vmcb};
 	u8 fpu[512] __attribute__((aligned(16)));
 
 	memcpy(guest.registers, vcpu->world.registers, sizeof(guest.registers));

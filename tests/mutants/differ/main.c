@@ -12,6 +12,8 @@
 #include "lib/random.h"
 #include "sim/x86/families/amd.h"
 #include "sim/x86/families/intel.h"
+#include "sim/x86/families/pebs.h"
+#include "tests/mutants/differ/memory.h"
 #include "tests/mutants/differ/twins.h"
 
 #define ACTIONS 20000
@@ -67,6 +69,14 @@ static void read_registers(const struct trial *trial)
 	for (const struct msr *msr = healthy->msrs; msr < healthy->msrs + healthy->msr_count; msr++)
 		if (trial->foreign || is_pmus(msr))
 			twins_rdmsr(msr->number);
+}
+
+/* An LBR's entries are in banks. */
+static void read_banks(void)
+{
+	for (const struct bank *bank = healthy->banks; bank < healthy->banks + healthy->bank_count; bank++)
+		for (u32 i = 0; i < bank->count; i++)
+			twins_rdmsr(bank->first + i * bank->stride);
 }
 
 static void try_every_leaf(const struct trial *trial)
@@ -163,6 +173,10 @@ static u64 likely_value(struct trial *trial, const struct msr *msr)
 
 	if (msr->role == ROLE_COUNTER)
 		return (edges[below(trial, ARRAY_SIZE(edges))] - below(trial, 2U << below(trial, 12))) & msr->writable;
+	if (msr->number == IA32_DS_AREA)
+		return MEMORY_ADDRESS;
+	if (msr->number == IA32_LBR_DEPTH)
+		return 8 * below(trial, 6);
 	if (msr->role == ROLE_SELECT) {
 		u64 flags = below(trial, 0x100) << 16 & msr->writable, threshold = below(trial, 6) << 24;
 
@@ -194,6 +208,7 @@ static void act(struct trial *trial)
 	switch (below(trial, 16)) {
 	case 0:
 		read_registers(trial);
+		read_banks();
 		break;
 	case 1:
 		twins_rdpmc((u32)(below(trial, 10) | below(trial, 2) << 30));
@@ -217,6 +232,20 @@ static void act(struct trial *trial)
 	}
 }
 
+/* Random writes seldom start all that a record or the metrics need, so every other boot begins with those on. */
+static void start_facilities(struct trial *trial)
+{
+	for (const struct msr *msr = healthy->msrs; msr < healthy->msrs + healthy->msr_count; msr++) {
+		if (msr->role == ROLE_FACILITY || msr->role == ROLE_COUNTER || msr->role == ROLE_FIXED_CONTROL)
+			twins_wrmsr(msr->number, likely_value(trial, msr));
+		if (msr->role == ROLE_SELECT)
+			twins_wrmsr(msr->number,
+				    likely_value(trial, msr) | (below(trial, 2) * PERFEVTSEL_ADAPTIVE & msr->writable));
+		if (msr->role == ROLE_GLOBAL_CONTROL)
+			twins_wrmsr(msr->number, msr->writable);
+	}
+}
+
 static struct finding examine(const struct machine *machine, bool pinned, bool foreign)
 {
 	static struct codes live[MACHINES];
@@ -234,6 +263,8 @@ static struct finding examine(const struct machine *machine, bool pinned, bool f
 		for (unsigned action = 0; action < ACTIONS && !twins_told_apart(); action++) {
 			if (action % ACTIONS_IN_A_BOOT == 0)
 				boot(&trial);
+			if (action % (2 * ACTIONS_IN_A_BOOT) == 0 && healthy->switch_count)
+				start_facilities(&trial);
 			act(&trial);
 		}
 	}

@@ -4,11 +4,14 @@
 #include <err.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "sim/x86/families/intel.h"
+#include "tests/mutants/differ/memory.h"
 
 /* No later than this, an interrupt has a skid that --set could give too. */
 #define LONGEST_SKID 10000
+#define KERNEL_ADDRESSES 0xffffffff80000000
 #define LONG_MODE (1U << 29)
 /* The other bits of IA32_MISC_ENABLE are for string instructions, power and the like. */
 #define MISC_BITS_OF_PMU (MISC_PERFMON_AVAILABLE | BIT(11) | BIT(12))
@@ -17,7 +20,7 @@
 #define MODEL_CALLS(X) \
 	X(settings_parse_list) X(create) X(cpu) X(models_msr) X(cpuid) X(rdmsr) X(wrmsr) X(rdpmc) X(apic_read) \
 	X(apic_write) X(rdtsc) X(interrupt) X(set_ring) X(needs) X(run) X(budget) X(halt) X(halt_budget) \
-	X(take_signals) X(pmi_accepted) X(clock)
+	X(take_signals) X(pmi_accepted) X(clock) X(branch) X(record_due) X(record)
 /* clang-format on */
 #define MEMBER(name) __typeof__(sim_##name) *(name);
 #define LOOK_UP(name) twin->name = (__typeof__(twin->name))dlsym(library, "sim_" #name);
@@ -26,6 +29,7 @@ static struct twin {
 	MODEL_CALLS(MEMBER)
 	struct sim_cpu *self;
 	u64 seen[2]; /* of the last instruction: its outcome and its value */
+	struct memory memory;
 } twins[2];
 
 #define for_each_twin(twin) for (struct twin * (twin) = twins; (twin) < twins + 2; (twin)++)
@@ -77,7 +81,8 @@ static void pin(struct sim_settings *settings, const struct sim_machine *machine
 		{SIM_KEY_FIXED, machine->fixed},       {SIM_KEY_WIDTH, machine->width},
 		{SIM_KEY_RDPMC, machine->costs.rdpmc}, {SIM_KEY_RDMSR, machine->costs.rdmsr},
 		{SIM_KEY_WRMSR, machine->costs.wrmsr}, {SIM_KEY_APIC, machine->costs.apic},
-		{SIM_KEY_PMI, machine->costs.pmi},
+		{SIM_KEY_PMI, machine->costs.pmi},     {SIM_KEY_PEBS, machine->pebs},
+		{SIM_KEY_LBR, machine->lbr},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
@@ -102,11 +107,31 @@ void twins_boot(const struct machine *machine, unsigned cpu, bool pinned)
 	if (!twins[1].create(&settings, machine->cpus, why, sizeof(why)))
 		note(BROKEN, "%s", why);
 	twins[1].self = twins[1].cpu(cpu);
+	for_each_twin(twin) memory_set_up(&twin->memory);
+}
+
+static void write_records(void)
+{
+	bool any = false;
+
+	for_each_twin(twin)
+	{
+		if ((twin->needs(twin->self) & SIM_NEED_RECORDS) && twin->record_due(twin->self, retired)) {
+			const struct sim_guest guest = memory_guest(&twin->memory, retired);
+
+			twin->record(twin->self, &guest);
+			any = true;
+		}
+	}
+	if (any && memcmp(&twins[0].memory, &twins[1].memory, sizeof(twins->memory)) != 0)
+		note(VISIBLE, "a PEBS record at %#llx differs", retired);
 }
 
 /* Compares what the twins did in one step. Returns whether that raised an interrupt, which both then take. */
 static bool settle_step(const char *what, u64 operand)
 {
+	write_records();
+
 	const struct twin *good = &twins[0], *mutant = &twins[1];
 	unsigned signals = good->take_signals(good->self);
 
@@ -321,6 +346,12 @@ static void report_work(const struct twin *twin, unsigned ring, u64 instructions
 	};
 
 	twin->set_ring(twin->self, needs & SIM_NEED_RINGS ? ring : 0);
+	for (u64 i = 0; (needs & SIM_NEED_BRANCHES) && i < MIN(work.branches, BRANCHES_KEPT); i++) {
+		u64 from = (ring ? 0 : KERNEL_ADDRESSES) + retired + i;
+
+		twin->branch(twin->self, &(struct branch){from, from + 0x1000, from % BRANCH_TYPES},
+			     needs & SIM_NEED_RINGS ? ring : 0);
+	}
 	twin->run(twin->self, &work, retired);
 }
 
