@@ -21,6 +21,8 @@
 #define SOURCE_NAME "snippet.s"
 /* With more passes than this, a fault in a .rept names the whole block. */
 #define NOTED_PASSES_MAX 256
+/* clang itself refuses a .rept inside 20 others. */
+#define DEEPEST_REPT 32
 #define STATEMENT_SHOWN_MAX 72
 
 /* One text for one architecture. It has either a link or a mistake, once it is settled. */
@@ -179,17 +181,16 @@ static u64 word_of(const struct notes *notes, size_t index)
 static void judge_size(struct piece *piece, const struct notes *notes)
 {
 	GArray *statements = piece->listing.statements;
-	g_autofree double *passes = g_new0(double, statements->len + 2);
+	double passes[DEEPEST_REPT + 1] = {1};
 	double size = 0, all_passes = 0, most_passes = 0;
 	size_t depth = 0;
 
-	passes[0] = 1;
 	for (size_t note = 0; note + 1 < notes->count && index_in(notes, note) < statements->len; note++) {
 		const struct statement *statement = &g_array_index(statements, struct statement, index_in(notes, note));
 
 		all_passes += passes[depth];
 		most_passes = MAX(most_passes, passes[depth]);
-		if (statement->count_at && depth < statements->len) {
+		if (statement->count_at && depth < DEEPEST_REPT) {
 			passes[depth + 1] = passes[depth] * (double)MAX((s64)index_in(notes, note + 1), 0);
 			depth++;
 			note++;

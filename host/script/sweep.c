@@ -55,7 +55,7 @@ static bool read_parameter(const char *word, const char *code, const char *init,
 }
 
 /* A value is not searched for further names. */
-static char *filled(const char *text, GPtrArray *names, const char *const *values)
+static char *filled(const char *text, GPtrArray *names, GPtrArray *values)
 {
 	GString *result = g_string_new(NULL);
 
@@ -65,7 +65,7 @@ static char *filled(const char *text, GPtrArray *names, const char *const *value
 
 		if (name && text[strlen(name) + 1] == '}' &&
 		    g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index)) {
-			g_string_append(result, values[index]);
+			g_string_append(result, values->pdata[index]);
 			text += strlen(name) + 2;
 		} else {
 			g_string_append_c(result, *text++);
@@ -76,13 +76,12 @@ static char *filled(const char *text, GPtrArray *names, const char *const *value
 
 static struct point point_at(size_t place, GPtrArray *names, GPtrArray *lists, const char *code, const char *init)
 {
-	g_autofree const char **values = g_new0(const char *, names->len + 1);
-	g_autoptr(GPtrArray) settings = strings_new();
+	g_autoptr(GPtrArray) values = g_ptr_array_new(), settings = strings_new();
 
 	for (unsigned i = names->len; i--; place /= g_strv_length(lists->pdata[i]))
-		values[i] = ((char **)lists->pdata[i])[place % g_strv_length(lists->pdata[i])];
+		g_ptr_array_insert(values, 0, ((char **)lists->pdata[i])[place % g_strv_length(lists->pdata[i])]);
 	for (unsigned i = 0; i < names->len; i++)
-		strings_addf(settings, "%s=%s", (char *)names->pdata[i], values[i]);
+		strings_addf(settings, "%s=%s", (char *)names->pdata[i], (char *)values->pdata[i]);
 	return (struct point){strings_join(settings, ","), filled(code, names, values), filled(init, names, values)};
 }
 
