@@ -20,6 +20,7 @@
 /* A host interrupts its guest far less often than once in a thousand instructions. */
 #define ENTRIES_MAX 800
 
+#define NEHALEM 0x1a, 0x1e, 0x2e
 #define HASWELL 0x3c, 0x3f, 0x45, 0x46
 /* Family 18h is Hygon's licensed Zen. */
 #define ZEN .family = 0x17, .last_family = 0x18, .last_model = 0x2f
@@ -90,9 +91,9 @@
 
 #define KVM_HASWELL_SHORT_PERIOD                                                                                       \
 	"kvm-haswell-short-period", INTEL, KVM,                                                                        \
-		.family = 6, .models = {HASWELL},                                                                      \
+		.family = 6, .models = {HASWELL, NEHALEM},                                                             \
 		.effect = "the host refuses a period under 32, so a counter stalls at an exit that near its overflow", \
-		.source = "Linux 6.12, hsw_limit_period()"
+		.source = "Linux 6.12, hsw_limit_period() and nhm_limit_period()"
 
 #define KVM_BRANCH_PERIOD_ONE                                                                                          \
 	"kvm-branch-period-one", INTEL, KVM, .linux_before = LINUX(6, 19, 0),                                          \
@@ -170,6 +171,10 @@ const struct erratum errata[] = {
 	{KVM_NO_STATUS_SET, .experiments = "overflow.status", .checks = "settable"},
 	{KVM_NO_STATUS_SET, EXPLORED("fault", "status-set")},
 	{KVM_HASWELL_SHORT_PERIOD, .experiments = "virtual.coincide", .checks = "real", .size = -1},
+	{KVM_HASWELL_SHORT_PERIOD, .experiments = "overflow.edges", .checks = "one-interrupt", .size = -1},
+	{KVM_HASWELL_SHORT_PERIOD, .experiments = "overflow.points", .checks = "one-*", .size = -1},
+	{KVM_HASWELL_SHORT_PERIOD, .experiments = "overflow.points", .checks = "conserved", .size = -32},
+	{KVM_HASWELL_SHORT_PERIOD, .experiments = "overflow.together", .checks = "unserved"},
 	{KVM_HASWELL_SHORT_PERIOD, EXPLORED("count", "")},
 	{KVM_HASWELL_SHORT_PERIOD, EXPLORED("overflow-missing", "")},
 	{KVM_LOST_OVERFLOW, .noisy = true, .experiments = "overflow.points", .checks = "one-interrupt",

@@ -113,7 +113,7 @@ latest_passes() {
 
 fails_5_10() {
 	nested 1 --host-kernel 5.10
-	for experiment in count.trapped overflow.reload $(either overflow.mask ""); do
+	for experiment in count.trapped $(either "overflow.reload overflow.mask" ""); do
 		equal "$experiment $(status_of "$experiment")" "$experiment fail"
 	done
 	equal "$(with_status error)" ""

@@ -72,3 +72,12 @@ linux_finds() {
 	nested 0 --cpuid "$(dump_of "K10 Barcelona")" count.exact
 	equal "$(json '.machine | ."cpu-id", ."general-counters"')" $'AuthenticAMD-16-2-1\n4'
 }
+
+@test "KVM on Haswell and Nehalem stalls a counter near its overflow, which is a known deviation" {
+	need_nested
+	need_debian_kernels
+	for name in Haswell-E Lynnfield; do
+		VENDOR=intel nested 1 --cpuid "$(dump_of $name)" overflow.together "$ROOT/scripts/short-period.pmu"
+		equal "$(with_status fail)" script.short-period
+	done
+}

@@ -148,6 +148,7 @@ static void only_kvm_on_haswell_may_stall_near_an_overflow(void **state)
 	assert_string_equal(excuse_of("virtual.coincide", "real", (struct test_case){0}, -1),
 			    "kvm-haswell-short-period");
 	assert_string_equal(excuse("virtual.coincide", "real"), "none");
+	assert_string_equal(excuse("overflow.together", "unserved"), "kvm-haswell-short-period");
 	machine.model = 0x4f;
 	assert_string_equal(excuse_of("virtual.coincide", "real", (struct test_case){0}, -1), "none");
 }
