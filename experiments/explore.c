@@ -54,8 +54,8 @@ static struct search {
 	struct replay replay;
 	u64 seed;
 	unsigned number;
-	/* For each kind of mismatch, bit i says that a known deviation shows with the traits i. */
-	u64 excused[MISMATCH_NONE];
+	/* For each kind of mismatch, entry i says that a known deviation shows with the traits i. */
+	bool excused[MISMATCH_NONE][TRAIT_SETS];
 } search;
 
 /* Some healthy hypervisors tell of an overflow very late. Returns the events after which one must have shown. */
@@ -185,8 +185,8 @@ static void shrink(struct trial *t, enum mismatch kind)
 
 static bool is_excused(enum mismatch kind, unsigned traits)
 {
-	for (unsigned known = 0; known < 64; known++)
-		if ((search.excused[kind] & BIT(known)) && !(known & ~traits))
+	for (unsigned known = 0; known < TRAIT_SETS; known++)
+		if (search.excused[kind][known] && !(known & ~traits))
 			return true;
 	return false;
 }
@@ -194,10 +194,10 @@ static bool is_excused(enum mismatch kind, unsigned traits)
 /* Errata choose their cases by the traits, which stand for the workload. Returns whether one excused the mismatch. */
 static bool report(struct trial *t, enum mismatch kind)
 {
-	static const char *const trait_names[] = {"trapped",	"running-write", "one-short",
-						  "status-set", "bad-index",	 "negative"};
+	static const char *const trait_names[] = {"trapped",   "running-write", "one-short", "status-set",
+						  "bad-index", "negative",	"half-way"};
 	const struct replay *r = &search.replay;
-	char expected[160], observed[160], traits[64] = "";
+	char expected[160], observed[160], traits[80] = "";
 	const char *event = NULL;
 	counter_set counters = 0;
 
@@ -220,7 +220,7 @@ static bool report(struct trial *t, enum mismatch kind)
 	check_that(t, kinds[kind].name, false, expected, "%s", observed);
 	replay_log_script(t, r, kinds[kind].name, excused ? STATUS_WARN : STATUS_FAIL, kinds[kind].meaning);
 	trial_case(t, 0);
-	search.excused[kind] |= BIT(r->traits);
+	search.excused[kind][r->traits] = true;
 	return excused;
 }
 
@@ -280,7 +280,7 @@ static void explore(struct trial *t, unsigned sequences, unsigned length_most)
 	}
 	trial_fact(t, "searched", "%u sequences of seed %llu", search.number, search.seed);
 	for (enum mismatch kind = 0; kind < MISMATCH_NONE; kind++)
-		if (search.replay.judged[kind] && !search.excused[kind])
+		if (search.replay.judged[kind] && !is_excused(kind, ~0U))
 			check_that(t, kinds[kind].name, true, kinds[kind].expected, "so in %u places",
 				   search.replay.judged[kind]);
 }

@@ -11,7 +11,7 @@
  * gained no more than the time allows. It then expects each to count a loop in just the rings that it did before.
  *
  * migrate.overflow overflows a counter with interrupts disabled, and migrates. It expects the overflow status, the
- * count, the pending interrupt and the next overflow's interrupt.
+ * count, any interrupt enable, the pending interrupt and the next overflow's interrupt.
  *
  * On x86 the state that must move is what KVM offers for saving: msrs_to_save_pmu[] in Linux's arch/x86/kvm/x86.c.
  * Its commits d0c94c49792c and 9228b26194d1 mend counters that stood still or fell after a migration on Arm.
@@ -178,7 +178,7 @@ EXPERIMENT("migrate.running", running, "Running counters keep their counts throu
 	   .meaning = SURVIVES "sees its counters jump, or stand still.");
 
 struct outcome {
-	bool flagged, count_kept, interrupted, next_interrupted;
+	bool flagged, count_kept, enabled, interrupted, next_interrupted;
 };
 
 /* Holds back an overflow's interrupt, perhaps across a migration, and then provokes the next overflow. */
@@ -186,6 +186,7 @@ static struct outcome hold_overflow(struct trial *t, struct pmu_counter *counter
 {
 	static struct sampler sampler;
 	struct outcome outcome = {0};
+	u32 enable = t->pmu->interrupt_enable;
 
 	/* An NMI cannot be held back, so we ask for a vector where there is one. */
 	sampler = (struct sampler){.delivery = pmi_obstacle(PMI_VECTOR) ? PMI_USUAL : PMI_VECTOR, .limit = 2};
@@ -202,6 +203,11 @@ static struct outcome hold_overflow(struct trial *t, struct pmu_counter *counter
 		outcome.flagged = pmu_overflowed(counter_bit(counter));
 		outcome.count_kept = pmu_read(counter) == count;
 	}
+	/* KVM may restore the interrupt's line without its enable, and then nothing but the enable can lower it again.
+	 */
+	outcome.enabled = !enable || (register_read(enable) & counter->status_bit);
+	if (!outcome.enabled)
+		register_write(enable, counter->status_bit);
 	interrupts_enable(true);
 	outcome.interrupted = await_overflows(&sampler, counter, 1);
 	pmu_run(counter_bit(counter));
@@ -236,6 +242,8 @@ static void overflow(struct trial *t)
 	trial_case(t, .counter = counter);
 	check_kept(t, "status", unmoved.flagged, moved.flagged);
 	check_kept(t, "count", unmoved.count_kept, moved.count_kept);
+	if (t->pmu->interrupt_enable)
+		check_kept(t, "interrupt-enable", unmoved.enabled, moved.enabled);
 	check_kept(t, "pending-interrupt", unmoved.interrupted, moved.interrupted);
 	check_kept(t, "next-interrupt", unmoved.next_interrupted, moved.next_interrupted);
 }

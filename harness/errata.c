@@ -5,6 +5,7 @@
 #define INTEL .vendor = VENDOR_INTEL
 #define AMD .vendor = VENDOR_AMD
 #define KVM .hypervisor = "KVMKVMKVM"
+#define KVM_ARM .hypervisor = "KVM"
 
 #define VMRUN_COUNTS                                                                                                   \
 	.size = ENTRIES_MAX, .noisy = true,                                                                            \
@@ -139,6 +140,42 @@
 		.effect = "an instruction that traps does not retire, and KVM on Arm adds nothing for completing it",  \
 		.source = "Linux 6.12, arch/arm64/kvm/pmu-emul.c"
 
+#define QEMU_TRAP_OVERCOUNT                                                                                            \
+	"qemu-trap-overcount",                                                                                         \
+		.on_qemu = true, KVM_ARM,                                                                              \
+		.effect = "when a read of a register traps, QEMU counts the rest of its block of code twice",          \
+		.source = "QEMU, helper_access_check_cp_reg()"
+
+/* Whether it shows depends on where the host's interrupts and task switches fall, since those mend it. */
+#define KVM_ARM_WRITE_STOPS_EL0                                                                                        \
+	"kvm-arm-write-stops-el0", KVM_ARM,                                                                            \
+		.host_setting = "host.vhe",                                                                            \
+		.effect = "on a host with VHE, a write to a running counter stops the counting of user code",          \
+		.source = "Linux 6.12, kvm_pmu_set_counter_value() and kvm_vcpu_pmu_restore_guest()"
+#define ANY_LOSS (-(1LL << 32))
+
+#define KVM_ARM_SHORT_CYCLES                                                                                           \
+	"kvm-arm-short-cycles", KVM_ARM,                                                                               \
+		.linux_before = LINUX(6, 2, 0), .experiments = "overflow.lengths", .workloads = "short",               \
+		.events = "cycles", .size = -1,                                                                        \
+		.effect = "before 6.2, with PMCR.LC clear, the cycle counter passes 2^32 with no flag or interrupt",   \
+		.source = "Linux 6.1, compute_period(); commit 58ff6569bc6e"
+
+#define KVM_ARM_LONG_PERIOD                                                                                            \
+	"kvm-arm-long-period", KVM_ARM,                                                                                \
+		.effect = "KVM gives perf a period above 2^63, which is negative there, so a counter just below 2^63 " \
+			  "overflows",                                                                                 \
+		.source = "Linux 6.12, compute_period() and armpmu_event_set_period()"
+
+#define KVM_ARM_RESTORE                                                                                                \
+	"kvm-arm-restore-clears", KVM_ARM,                                                                             \
+		.linux_from = LINUX(6, 7, 0), .linux_before = LINUX(6, 15, 0), .backports = {LINUX(6, 14, 3)},         \
+		.experiments = "migrate.*",                                                                            \
+		.effect =                                                                                              \
+			"from 6.7 to 6.14, KVM restores the set and clear registers as a guest would write them, so "  \
+			"a migration clears the enables and keeps stale flags",                                        \
+		.source = "Linux 6.12, set_pmreg(); commit f2aeb7bbd574"
+
 #define A53_MISCOUNTS                                                                                                  \
 	"a53-miscounts", .vendor = "ARM", .first_model = 0xd03, .last_model = 0xd03,                                   \
 			 .effect = "instructions may overcount at immediate branches, and an exception is filtered "   \
@@ -246,7 +283,7 @@ const struct erratum errata[] = {
 	{QEMU_LATE_OVERFLOW, .experiments = "overflow.skid", .checks = "interrupts-in-workload", .size = -1},
 	{QEMU_LATE_OVERFLOW, .experiments = "cost.interrupt", .checks = "interrupts", .events = "instructions",
 	 .size = -1},
-	{QEMU_LATE_OVERFLOW, .experiments = "virtual.extend", .checks = "wraps", .size = -5},
+	{QEMU_LATE_OVERFLOW, .hypervisor = "QEMU", .experiments = "virtual.extend", .checks = "wraps", .size = -5},
 	{QEMU_PMCR_LEVEL, .checks = "raised"},
 	{QEMU_PMCR_LEVEL, .checks = "dropped"},
 	{"qemu-half-range", BARE_QEMU, .experiments = "overflow.*", .checks = "half-range", .size = -1,
@@ -259,6 +296,40 @@ const struct erratum errata[] = {
 	 .source = "QEMU 10.0, pmu_counter_mask()"},
 	{"qemu-other-cpus", BARE_QEMU, .experiments = "smp.counters", .checks = "events-stay", .size = 100000000,
 	 .effect = "QEMU has one count of instructions for all CPUs", .source = "QEMU 10.0, instructions_get_count()"},
+	{QEMU_TRAP_OVERCOUNT, .experiments = "count.trapped", .checks = "instructions-at-most", .workloads = "m??",
+	 .size = 336},
+	{QEMU_TRAP_OVERCOUNT, .experiments = "count.trapped", .checks = "no-surplus", .workloads = "exits", .size = 48},
+	{QEMU_TRAP_OVERCOUNT, EXPLORED("count", "trapped"), .events = "instructions"},
+	{QEMU_TRAP_OVERCOUNT, EXPLORED("overflow-spurious", "trapped")},
+	{KVM_ARM_SHORT_CYCLES, .checks = "flag"},
+	{KVM_ARM_SHORT_CYCLES, .checks = "interrupt"},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "register.write-running", .checks = "goes-on",
+	 .events = "cycles", .size = ANY_LOSS},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "overflow.reload", .checks = "one-interrupt",
+	 .workloads = "after a long run", .size = -1},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "overflow.handlers", .checks = "events-missed",
+	 .workloads = "no acknowledgement", .size = 10000},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "overflow.gaps", .checks = "all-come",
+	 .events = "cycles"},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "virtual.*", .checks = "total", .size = ANY_LOSS},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "virtual.tasks", .checks = "borrow-rule"},
+	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "virtual.extend", .checks = "wraps", .size = -5},
+	{KVM_ARM_WRITE_STOPS_EL0, EXPLORED("count", "running-write")},
+	{KVM_ARM_WRITE_STOPS_EL0, EXPLORED("overflow-missing", "running-write")},
+	{KVM_ARM_LONG_PERIOD, .experiments = "overflow.quiet", .checks = "no-interrupt", .value = 0x7fffffffffffff9c},
+	{KVM_ARM_LONG_PERIOD, EXPLORED("overflow-spurious", "half-way")},
+	{"kvm-arm-no-divider", KVM_ARM, .experiments = "count.divider", .checks = "divides", .size = 1 << 24,
+	 .effect = "KVM keeps PMCR.D, but does not divide the cycles", .source = "Linux 6.12, kvm_pmu_handle_pmcr()"},
+	{"kvm-arm-increment-unfiltered", KVM_ARM, .experiments = "count.increment", .checks = "filtered", .size = 10,
+	 .effect = "KVM counts software increments whatever the filter",
+	 .source = "Linux 6.12, kvm_pmu_counter_increment()"},
+	{"kvm-arm-el0-undefined", KVM_ARM, .experiments = "register.el0", .checks = "class",
+	 .effect = "KVM makes an access that PMUSERENR denies an undefined instruction, and no trapped access",
+	 .source = "Linux 6.12, check_pmu_access_disabled()"},
+	{KVM_ARM_RESTORE, .checks = "selectors", .registers = "PM*NTENSET_EL?", .size = PMU_COUNTERS_MAX},
+	{KVM_ARM_RESTORE, .checks = "status", .registers = "PMOVSSET_EL0", .size = PMU_COUNTERS_MAX},
+	{KVM_ARM_RESTORE, .checks = "counts-on", .size = ANY_LOSS},
+	{KVM_ARM_RESTORE, .checks = "interrupt-enable"},
 	{KVM_ARM_TRAPPED_UNCOUNTED, .experiments = "count.trapped", .checks = "instructions-at-least", .size = -48},
 	{KVM_ARM_TRAPPED_UNCOUNTED, EXPLORED("count", "trapped"), .events = "instructions"},
 	{A53_MISCOUNTS, .experiments = "count.kinds", .checks = "instructions", .workloads = "jumps", .size = 9000},

@@ -70,7 +70,7 @@ virtual.extend wraps qemu-late-overflow"
 }
 
 @test "the scripts show QEMU's faults" {
-	on 1 --cpus 2 "$ROOT"/scripts/arm-*.pmu
+	on 1 --cpus 2 "$ROOT"/scripts/arm-{el0,half,hidden,late,other,pmcr}*.pmu
 	equal "$(named fail)" "script.arm-half-range script.arm-late-overflow script.arm-other-cpus script.arm-pmcr-level"
 	equal "$(named pass)" "script.arm-el0-escape script.arm-hidden-counters"
 }

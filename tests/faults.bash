@@ -1,6 +1,6 @@
 # Proves catches from the simulator's catalog, so that a new fault needs no new test.
 
-# Prints "FAULT TARGET EXPERIMENT VERDICT" for each x86 fault on each of its targets.
+# Prints "FAULT TARGET EXPERIMENT VERDICT" for each x86 or Arm fault on each of its targets.
 planted_faults() {
 	local fault targets experiment verdict target
 	barepmu list faults | sed -E 's/^([^ ]+) .* \[([^ ]+) (fail|warn)s on ([^ ]+)\]$/\1 \4 \2 \3/' |

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Each planted x86 fault is caught by the experiment that it declares. models.bats shows that none fires without one.
+# Each planted x86 or Arm fault is caught by the experiment that it declares. models.bats shows that none fires without one.
 # shellcheck disable=SC2154
 
 load common

@@ -19,15 +19,17 @@ usual_skips() {
 
 # no_false_alarm TARGET SEED USUAL-SKIPS: leaves the log in the test's folder, as SEED.log.
 no_false_alarm() {
-	local rdpmc rdmsr
+	local rdpmc rdmsr direct=rdpmc other=rdmsr extra=0
+	# Arm's selected route also has a write of PMSELR, at its usual cost, and an ISB.
+	[[ $1 != sim:arm64 ]] || direct=mrs other=selected extra=31
 	rdpmc=$(shifted "$2" 137) rdmsr=$(shifted "$2" 213)
 	run --separate-stderr barepmu run --target "$1" --set "rdpmc=$rdpmc,rdmsr=$rdmsr,noise=$2" --format json \
 		--log "$BATS_TEST_TMPDIR/$2.log"
 	echo "$1 noise=$2"
 	json -c '.experiments[] | {name, check: .checks[] | select(.status == "fail" or .status == "error")}'
 	((status != 3)) || { json -c 'del(.machine) | .experiments |= map(select(.status == "error") | del(.metrics))' && echo "$stderr"; }
-	equal "$status" 0 && equal "$(skipped)" "$3" && within_2_percent "$(median_of cost.read rdpmc)" "$rdpmc" &&
-		within_2_percent "$(median_of cost.read rdmsr)" "$rdmsr"
+	equal "$status" 0 && equal "$(skipped)" "$3" && within_2_percent "$(median_of cost.read "$direct")" "$rdpmc" &&
+		within_2_percent "$(median_of cost.read "$other")" $((rdmsr + extra))
 }
 
 # no_regression SEED SEED: either serves as the other's baseline.

@@ -267,6 +267,8 @@ static void write(struct reference *r, const struct pmu_counter *counter, u64 va
 		c->paid = 0;
 	if (r->running & counter_bit(counter))
 		r->traits |= TRAIT_RUNNING_WRITE;
+	if (value >> 32 == INT32_MAX)
+		r->traits |= TRAIT_HALF_WAY;
 }
 
 static void acknowledge(struct reference *r, counter_set counters)

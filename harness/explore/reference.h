@@ -14,6 +14,8 @@ enum trait {
 	TRAIT_STATUS_SET = 8,
 	TRAIT_BAD_INDEX = 16, /* it has one of the two top bits */
 	TRAIT_NEGATIVE = 32,  /* a control was written while a counter of POWER's may just have turned negative */
+	TRAIT_HALF_WAY = 64,  /* a counter was loaded a little below 2^63 */
+	TRAIT_SETS = 128,
 };
 
 struct reference {

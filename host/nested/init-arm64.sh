@@ -55,7 +55,8 @@ stty raw -echo <&3
 
 # shellcheck source=/dev/null
 . /job
-options="host.kernel=$(uname -r) host.emulator=qemu $options"
+vhe=$(dmesg | grep -c 'kvm.*: VHE')
+options="host.kernel=$(uname -r) host.vhe=$vhe host.emulator=qemu $options"
 echo "init: starting the guest"
 start_qemu "$@"
 while tell cont && await GUEST_PANICKED; do

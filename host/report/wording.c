@@ -93,6 +93,9 @@ const char *report_provenance(const struct run *run)
 {
 	const char *environment = run_machine(run, "environment");
 
+	if (run_is_simulated(run) && *run_machine(run, "host.emulator"))
+		return "Simulated: real KVM, on an emulator's counters. Costs are in instructions, the host's "
+		       "included.";
 	if (run_is_simulated(run) && text_after(run_machine(run, "host.target"), "nested:"))
 		return "Simulated: real KVM, on a model's counters. Costs include the simulator's own time, so only "
 		       "their ratios mean anything.";

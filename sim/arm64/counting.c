@@ -161,7 +161,7 @@ static void count_exceptions(struct arm_pmu *pmu, const u64 exceptions[2])
 					      .events[ARM_EXCEPTIONS] = exceptions[level]});
 }
 
-/* Arm leaves it to each core whether SVC, ERET and ISB are branches. Here they are not. */
+/* Whether SVC, ERET and ISB are branches differs between cores. Here only ERET is, since it writes the PC. */
 void arm_run(struct arm_pmu *pmu, const struct arm_work *work)
 {
 	struct step step = {
@@ -169,7 +169,7 @@ void arm_run(struct arm_pmu *pmu, const struct arm_work *work)
 		.ticks = work->instructions,
 		.retired = work->instructions,
 		.events[ARM_INSTRUCTIONS] = work->instructions,
-		.events[ARM_BRANCHES] = work->immediate_branches + work->indirect_branches,
+		.events[ARM_BRANCHES] = work->immediate_branches + work->indirect_branches + work->exception_returns,
 		.events[ARM_IMMEDIATE_BRANCHES] = work->immediate_branches,
 		.events[ARM_EXCEPTION_RETURNS] = work->exception_returns,
 		.events[ARM_MISPREDICTIONS] = work->mispredictions,

@@ -19,6 +19,8 @@ struct boot_stub {
 };
 
 #define LOAD_X0 0x580000c0
+#define IMAGE_MAGIC_AT 56
+#define IMAGE_MAGIC 0x644d5241
 
 struct arm_machine machine;
 struct vcpu vcpus[ARM_MAX_CPUS];
@@ -62,8 +64,10 @@ static void start_machine(void)
 {
 	const struct boot_stub *stub = (const void *)SHIM_BLOCK;
 
-	if (stub->code[0] != LOAD_X0)
-		refuse("the guest is no arm64 Image");
+	if (stub->code[0] != LOAD_X0 || stub->entry < SHIM_BLOCK + SHIM_BLOCK_SIZE ||
+	    *(const u32 *)(stub->entry + IMAGE_MAGIC_AT) != IMAGE_MAGIC)
+		refuse("the guest is no arm64 Image, or is one from before Linux 5.8 that must lie where the simulator "
+		       "does");
 	create_machine((void *)stub->tree);
 	memory_map();
 	start_cpu(vcpus);
