@@ -36,12 +36,11 @@ named() { json --arg status "$1" '[.experiments[] | select(.status == $status).n
 	equal "$(json '"\(.machine["pmu-version"]) \(.machine["counter-width"])"')" "300 32"
 }
 
-@test "noise raises no false alarm" {
-	for seed in 1 2; do
-		on 0 --set "noise=$seed,rdpmc=137"
-		equal "$(named skip | grep -oP '\b(?!smp|migrate)\w+\.\S+' | xargs)" "count.qualifiers overflow.mask"
-		within_2_percent "$(median_of cost.read mrs)" 137
-	done
+@test "noise raises no false alarm, even with KVM's costs on eight CPUs" {
+	on 0 --set noise=1,rdpmc=137 --migrate
+	equal "$(named skip | grep -oP '\b(?!smp)\w+\.\S+' | xargs)" "count.qualifiers overflow.mask"
+	within_2_percent "$(median_of cost.read mrs)" 137
+	on 0 --set noise=9,skid=3000,rdpmc=2300,rdmsr=2300,wrmsr=9000,pmi=17000 --cpus 8
 }
 
 @test "the scripts that fail on QEMU or on KVM pass" {

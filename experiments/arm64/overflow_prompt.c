@@ -5,7 +5,8 @@
  * touches nothing. It warns if the interrupt has not come within the usual allowance for skid, or if a flag is not set
  * by then for software that polls it. No pacer is used.
  *
- * overflow.gaps samples each of the two for 48 periods, and expects no interrupt to come half a period late.
+ * overflow.gaps samples each of the two for 48 periods, and expects no interrupt to come half a period later than
+ * the promptest.
  *
  * Sources: rr's src/PerfCounters.cc, which allows Arm cores a skid of up to 10,000, and its issue 3607, where an
  * interrupt now and then comes a whole period late.
@@ -77,20 +78,26 @@ static void prompt(struct trial *t)
 	}
 }
 
+/* Where cycles run on through a slow delivery, every interrupt is late by that much. */
+struct lateness {
+	s64 least, most;
+};
+
 static bool note_lateness(struct sampler *sampler, struct pmu_counter *counter, const struct interrupted *at)
 {
-	s64 *latest = sampler->context;
+	struct lateness *lateness = sampler->context;
 
 	(void)at;
-	*latest = MAX(*latest, sampler->of[counter->index].past);
+	lateness->least = MIN(lateness->least, sampler->of[counter->index].past);
+	lateness->most = MAX(lateness->most, sampler->of[counter->index].past);
 	return false;
 }
 
 /* The runs are short, so that a pacer keeps within the allowance. Returns -1 if the interrupts did not all come. */
 static s64 latest_interrupt(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
-	s64 latest = 0;
-	struct sampler sampler = {.on_overflow = note_lateness, .context = &latest, .limit = GAP_PERIODS};
+	struct lateness lateness = {INT64_MAX, 0};
+	struct sampler sampler = {.on_overflow = note_lateness, .context = &lateness, .limit = GAP_PERIODS};
 
 	sampler_attach(&sampler);
 	sampler_add(&sampler, counter, steady_setting(counter, event), GAP_PERIOD);
@@ -100,7 +107,7 @@ static s64 latest_interrupt(struct trial *t, struct pmu_counter *counter, enum e
 		run_steadily(counter, event, GAP_PERIOD / 8);
 	}
 	sampler_detach(&sampler);
-	return sampler.interrupts < GAP_PERIODS ? -1 : latest;
+	return sampler.interrupts < GAP_PERIODS ? -1 : lateness.most - lateness.least;
 }
 
 static void gaps(struct trial *t)

@@ -31,6 +31,8 @@ static const struct alarm {
 	{"PANIC: early exception", "panicked", GRAVITY_HALT},
 	{" -- System halted", "could not unpack itself", GRAVITY_HALT},
 	{"Oops", "had an oops", GRAVITY_DEATH},
+	{"Unable to handle kernel", "had an oops", GRAVITY_DEATH},
+	{"Internal error: ", "had an oops", GRAVITY_DEATH},
 	{"general protection fault", "had an oops", GRAVITY_DEATH},
 	{"kernel BUG at", "had an oops", GRAVITY_DEATH},
 	{"BUG: ", "reported a bug", GRAVITY_WARNING},
@@ -73,7 +75,7 @@ static void hear_kernel(struct host_console *console, const char *line)
 		if (text_after(text, alarms[i].start))
 			hear_alarm(console, &alarms[i], text);
 	/* Linux goes on all the same, and the run would test something else than was asked. */
-	if (strstr(text, ": unknown parameter '") ||
+	if (strstr(text, ": unknown parameter '") || text_after(text, "Malformed early option") ||
 	    (strstr(text, "to set sysctl parameter") && !strstr(text, HOST_SYSCTL)))
 		note_trouble(console, BOOT_REFUSED, "--host-append: the host's kernel says: ", text);
 	if (console->verbose || console->trace_left)

@@ -59,3 +59,10 @@ reproduces() {
 	nested 3 --host-kernel 6.1 --host-append kvm-arm.mode=none info.pmu
 	contains "$output$stderr" "KVM did not start"
 }
+
+@test "a parameter that KVM does not know is refused" {
+	nested 2 --host-kernel 6.1 --host-append kvm.no_such=1 info.pmu
+	contains "$stderr" "unknown parameter 'kvm.no_such'"
+	nested 2 --host-kernel 6.1 --host-append kvm-arm.mode=nvh info.pmu
+	contains "$stderr" "Malformed early option 'kvm-arm.mode'"
+}

@@ -51,13 +51,15 @@ static void handle_register(struct vcpu *vcpu)
 	world->pc += INSTRUCTION_SIZE;
 }
 
-static void notice_migration(void)
+/* QEMU does not migrate EL2's timer, so the alarm must be set again. */
+static void notice_migration(struct world *world)
 {
 	static u32 arrivals = 1;
 
 	if (arrivals == plugin_page->arrivals)
 		return;
 	arrivals = plugin_page->arrivals;
+	world_cancel_alarm(world);
 	for_each_vcpu(vcpu)
 		arm_migrated(&vcpu->pmu);
 }
@@ -153,8 +155,8 @@ void run_guest(struct vcpu *vcpu)
 	struct world *world = &vcpu->world;
 
 	for (;;) {
+		notice_migration(world);
 		schedule_await_turn(vcpu);
-		notice_migration();
 		vcpu->pmu.level = world_level(world);
 		update_line(vcpu);
 		watch_as_needed(vcpu);
