@@ -8,7 +8,8 @@
 #include "lib/text.h"
 
 #define EXPECTATIONS_MOST 16
-#define SAMPLES_LEAST 7
+/* The range of so many holds the median with 99% confidence. */
+#define SAMPLES_LEAST 8
 #define SAMPLES_PARTS 7
 
 extern const char image_start[], image_end[];

@@ -5,7 +5,7 @@
  *
  * lbr.stack:
  * 1. At each depth that is offered, expect a full stack, with the chain's branches in order and each of the right type.
- * 2. Expect nothing new while the LBR is off.
+ * 2. Expect the chain's return to be the newest, since the LBR stops just after it.
  * 3. Under a hypervisor, run CPUIDs, and expect no address that is not the guest's.
  * 4. Expect the filter and an entry to read back.
  *
@@ -135,10 +135,11 @@ static void fill_stack(const void *unused)
 	expect_guest_entries(count);
 	expect_equal("depth", count, lbr.depth);
 	expect_chain("chain", count, passes, &everything);
-	u64 newest = entries[0].from;
+	const struct lbr_entry *newest = entries;
 
-	lbr_read(&lbr, entries, 1);
-	expect_bits("stopped", entries[0].from, newest);
+	while (newest->discarded && newest < entries + count - 1)
+		newest++;
+	expect_bits("stopped", newest->from, (uintptr_t)chain_return);
 }
 
 /* A hypervisor's branches would be in the stack just after an exit. */

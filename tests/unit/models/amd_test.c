@@ -18,7 +18,7 @@ static void versions_pick_the_interface(void **state)
 	assert_int_equal(cpuid(0x80000001, 0).ecx & BIT(23), BIT(23));
 	assert_true(rdmsr_faults(0xc0000301));
 	boot("model=amd counters=5");
-	assert_int_equal(cpuid(0x80000022, 0).ebx, 5);
+	assert_int_equal(cpuid(0x80000022, 0).ebx, 16 << 4 | 5);
 	assert_int_equal(rdmsr(0xc0000301), 0x1f);
 	assert_true(rdmsr_faults(0xc1));
 }

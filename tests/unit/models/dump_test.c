@@ -59,9 +59,9 @@ static void features_that_qemu_lacks_are_hidden(void **state)
 	(void)state;
 	boot("model=intel" INTEL
 	     " cpuid=0,1,0,0x106c2,0,0x7fffffff,0xffffffff cpuid=0,7,0,2,0xffffffff,0,0" ATOM_COUNTERS);
-	assert_int_equal(cpuid(1, 0).ecx, BIT(15)); /* PDCM */
-	assert_int_equal(cpuid(1, 0).edx, 0);
-	assert_int_equal(cpuid(7, 0).ebx, BIT(4)); /* HLE */
+	assert_int_equal(cpuid(1, 0).ecx, BIT(15) | BIT(2)); /* PDCM and DTES64 */
+	assert_int_equal(cpuid(1, 0).edx, BIT(21));	     /* DS */
+	assert_int_equal(cpuid(7, 0).ebx, BIT(4));	     /* HLE */
 }
 
 int main(void)
