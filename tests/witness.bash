@@ -36,7 +36,7 @@ boot_linux() {
 	exits 0 barepmu sim --cpus "$1" --initrd "$initrd" --append "$LINUX_OPTIONS" "$linux" "${@:3}"
 	contains "$(grep 'Performance Events:' <<<"$output")" "$2"
 	log=$output
-	output=$(grep -E ':u,|perf record|unchecked MSR|Call Trace|NMI received' <<<"$log")
+	output=$(grep -E '[0-9>],,|perf record|unchecked MSR|Call Trace|NMI received' <<<"$log")
 }
 
 # witness CPUS DRIVER [OPTION]...: as boot_linux, and every CPU must count the workload exactly.

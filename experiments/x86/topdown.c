@@ -24,6 +24,8 @@
 
 #define PASSES 4000
 #define COPIES 4
+/* These sum to the whole, and are unlike those of either workload. */
+#define RESTORED_SHARES 0x0a1923b9
 
 /* Slots by their cause, for each of the two workloads. */
 struct spent {
@@ -132,13 +134,13 @@ static s64 share(u64 metrics, unsigned byte)
 static void read_metrics(const void *unused)
 {
 	struct spent spent;
-	u64 metrics = 0, count = 0;
+	u64 count = 0;
 
 	(void)unused;
 	for (unsigned work = 0; work < ARRAY_SIZE(workloads); work++) {
+		u64 metrics = run_from(0, 0, workloads[work], PASSES, GLOBAL_CTRL_EN_PERF_METRICS);
 		s64 sum = 0;
 
-		metrics = run_from(0, 0, workloads[work], PASSES, GLOBAL_CTRL_EN_PERF_METRICS);
 		count = pmu_read(slots);
 		for (unsigned byte = 0; byte < METRIC_BYTES; byte++) {
 			sum += share(metrics, byte);
@@ -151,14 +153,13 @@ static void read_metrics(const void *unused)
 	}
 	expect_follows(&spent);
 
-	/* The run in between spends its slots otherwise, and the short one after it hardly changes the shares. */
-	expect_bits("control", run_from(0, 0, workloads[0], PASSES, 0), 0);
-	run_from(0, 0, workloads[0], PASSES, GLOBAL_CTRL_EN_PERF_METRICS);
-	u64 restored = run_from(16 * count, metrics, workloads[0], 1, GLOBAL_CTRL_EN_PERF_METRICS);
+	/* So short a run hardly changes the shares. */
+	u64 restored = run_from(16 * count, RESTORED_SHARES, workloads[0], 1, GLOBAL_CTRL_EN_PERF_METRICS);
 
 	for (unsigned byte = 0; byte < METRIC_BYTES; byte++)
-		expect_between("control", share(restored, byte), share(metrics, byte) - METRICS_ROUNDING,
-			       share(metrics, byte) + METRICS_ROUNDING);
+		expect_between("control", share(restored, byte) - share(RESTORED_SHARES, byte), -METRICS_ROUNDING,
+			       METRICS_ROUNDING);
+	expect_bits("control", run_from(0, 0, workloads[0], PASSES, 0), 0);
 }
 
 static void metrics(struct trial *t)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/registry.h"
+#include "sim/x86/facilities.h"
 #include "sim/x86/model.h"
 
 /* Counters are numbered as in Intel's global registers. */
@@ -293,6 +294,10 @@ struct sim_cpu {
 
 	u64 random;	 /* for whatever a model or fault leaves to chance; noise has its own */
 	u64 fault_state; /* for a planted fault's own use */
+
+	struct pebs pebs;
+	struct metrics metrics;
+	struct lbr lbr;
 };
 
 DECLARE_REGISTRY(sim_models, struct model);

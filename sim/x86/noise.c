@@ -148,8 +148,8 @@ static void overflow(struct sim_cpu *cpu, struct overflow *overflow)
 {
 	struct noise *noise = &noises[cpu->index];
 
-	if (pebs_of(cpu)->enable & BIT(overflow->counter))
-		pebs_of(cpu)->shadow = random_between(&noise->random, 0, LONGEST_SHADOW);
+	if (cpu->pebs.enable & BIT(overflow->counter))
+		cpu->pebs.shadow = random_between(&noise->random, 0, LONGEST_SHADOW);
 	if (!overflow->interrupts)
 		return;
 	overflow->skid += random_between(&noise->random, 0, noise->character.longest_skid);

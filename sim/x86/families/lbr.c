@@ -6,7 +6,6 @@
  */
 #include "sim/x86/families/lbr.h"
 
-#include "lib/memory.h"
 #include "lib/text.h"
 #include "sim/x86/families/amd.h"
 #include "sim/x86/families/intel.h"
@@ -40,13 +39,6 @@ static const struct filter_bits {
 
 const struct legacy_lbr nehalem_lbr = {3, 16, 0x680, 0x6c0, true};
 const struct legacy_lbr skylake_lbr = {LBR_FORMAT_INFO, 32, 0x680, 0x6c0, true};
-
-static struct lbr units[SIM_MAX_CPUS];
-
-struct lbr *lbr_of(const struct sim_cpu *cpu)
-{
-	return &units[cpu->index];
-}
 
 bool lbr_is_amds(const struct sim_cpu *cpu)
 {
@@ -98,9 +90,8 @@ static void boot_amd(struct sim_cpu *cpu, struct lbr *lbr)
 
 static void boot(struct sim_cpu *cpu)
 {
-	struct lbr *lbr = lbr_of(cpu);
+	struct lbr *lbr = &cpu->lbr;
 
-	memset(lbr, 0, sizeof(*lbr));
 	if (cpu->machine->lbr == LBR_LEGACY)
 		boot_legacy(cpu, lbr, cpu->machine->part->legacy_lbr);
 	if (cpu->machine->lbr == LBR_MODERN)
@@ -117,7 +108,7 @@ static void let_through(struct lbr *lbr, const struct filter_bits *bits, u64 ope
 
 static void program(struct sim_cpu *cpu)
 {
-	struct lbr *lbr = lbr_of(cpu);
+	struct lbr *lbr = &cpu->lbr;
 
 	lbr->types = 0;
 	if (cpu->status & GLOBAL_STATUS_LBR_FRZ)
@@ -134,7 +125,7 @@ static void program(struct sim_cpu *cpu)
 /* A write to IA32_LBR_DEPTH takes only a depth that is offered, and empties the stack. */
 static void set_depth(struct sim_cpu *cpu, struct access *access)
 {
-	struct lbr *lbr = lbr_of(cpu);
+	struct lbr *lbr = &cpu->lbr;
 
 	if (!is_write(access, ROLE_FACILITY) || access->address != IA32_LBR_DEPTH)
 		return;
@@ -168,7 +159,7 @@ static void freeze_on_pmi(struct sim_cpu *cpu, struct overflow *overflow)
 /* The legacy stack is a ring. In the others, entry 0 is always the newest. */
 void lbr_push(struct sim_cpu *cpu, const struct lbr_entry *entry)
 {
-	struct lbr *lbr = lbr_of(cpu);
+	struct lbr *lbr = &cpu->lbr;
 
 	if (cpu->machine->lbr == LBR_LEGACY) {
 		lbr->top = (lbr->top + 1) % lbr->depth;
@@ -186,7 +177,7 @@ void lbr_push(struct sim_cpu *cpu, const struct lbr_entry *entry)
 
 struct lbr_entry lbr_entry_of_age(const struct sim_cpu *cpu, u64 age)
 {
-	const struct lbr *lbr = lbr_of(cpu);
+	const struct lbr *lbr = &cpu->lbr;
 
 	if (age >= lbr->depth)
 		return (struct lbr_entry){0};
@@ -198,18 +189,18 @@ struct lbr_entry lbr_entry_of_age(const struct sim_cpu *cpu, u64 age)
 
 unsigned sim_branch_types(const struct sim_cpu *cpu)
 {
-	return cpu->counter_needs & SIM_NEED_BRANCHES ? lbr_of(cpu)->types : 0;
+	return cpu->counter_needs & SIM_NEED_BRANCHES ? cpu->lbr.types : 0;
 }
 
 void sim_branch(struct sim_cpu *cpu, const struct branch *branch, unsigned ring)
 {
 	struct lbr_entry entry = {.from = branch->from, .to = branch->to};
 
-	if (!(sim_branch_types(cpu) & BIT(branch->type)) || !(lbr_of(cpu)->rings & BIT(ring)))
+	if (!(sim_branch_types(cpu) & BIT(branch->type)) || !(cpu->lbr.rings & BIT(ring)))
 		return;
-	if (lbr_of(cpu)->control & LBR_CTL_LBREN)
+	if (cpu->lbr.control & LBR_CTL_LBREN)
 		entry.info = (u64)(branch->type == BRANCH_FAR ? LBR_TYPE_OTHER : branch->type) << LBR_INFO_TYPE_SHIFT;
-	if (lbr_of(cpu)->control & DBG_EXTN_CFG_LBRV2EN) {
+	if (cpu->lbr.control & DBG_EXTN_CFG_LBRV2EN) {
 		entry.from &= low_bits(AMD_ADDRESS_BITS);
 		entry.to = (entry.to & low_bits(AMD_ADDRESS_BITS)) | AMD_LBR_TO_VALID;
 	}

@@ -37,17 +37,9 @@ struct lbr_entry {
 	u64 from, to, info;
 };
 
-struct lbr {
-	u64 from[BRANCHES_KEPT], to[BRANCHES_KEPT], info[BRANCHES_KEPT];
-	u64 depth, top, select, control;
-	/* While it records, these say what: a bit for each enum branch_type, and for each ring. */
-	unsigned types, rings;
-};
-
 extern const struct layer lbr_layer;
 extern const struct legacy_lbr nehalem_lbr, skylake_lbr;
 
-struct lbr *lbr_of(const struct sim_cpu *cpu);
 bool lbr_is_amds(const struct sim_cpu *cpu);
 void lbr_push(struct sim_cpu *cpu, const struct lbr_entry *entry);
 /* The newest entry has age 0. Those beyond the depth are empty. */

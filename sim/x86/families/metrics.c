@@ -14,21 +14,16 @@
 /* The fourth share, the back end's, is whatever these leave. */
 static const enum event parts[] = {SLOTS_RETIRING, SLOTS_OF_BAD_SPECULATION, SLOTS_OF_FRONT_END};
 
-static struct metrics {
-	u64 shares, slots[ARRAY_SIZE(parts)];
-} units[SIM_MAX_CPUS];
-
 /* No hybrid part advertises the register, since its small cores lack it. KVM's guests have none. */
 static void boot(struct sim_cpu *cpu)
 {
 	const struct sim_machine *machine = cpu->machine;
 
-	units[cpu->index] = (struct metrics){0};
 	if (!(cpu->present & BIT(SLOTS_COUNTER)) || !intel_has_capabilities(cpu))
 		return;
 	if (!machine->model->is_hybrid && !(machine->dump && dump_is_hybrid(machine->dump)))
 		*find_msr(cpu, IA32_PERF_CAPABILITIES)->storage |= PERF_CAPABILITIES_METRICS;
-	add_msr(cpu, IA32_PERF_METRICS, ROLE_FACILITY, WRITE_STRICT, &units[cpu->index].shares, ~0ULL);
+	add_msr(cpu, IA32_PERF_METRICS, ROLE_FACILITY, WRITE_STRICT, &cpu->metrics.shares, ~0ULL);
 	for (struct msr *msr = cpu->msrs; msr < cpu->msrs + cpu->msr_count; msr++)
 		if (msr->role == ROLE_GLOBAL_CONTROL || msr->role == ROLE_STATUS_CLEAR || msr->role == ROLE_STATUS_SET)
 			msr->writable |= GLOBAL_PERF_METRICS;
@@ -47,14 +42,14 @@ static void restore(struct sim_cpu *cpu, struct access *access)
 	if (!is_write(access, ROLE_FACILITY) || access->address != IA32_PERF_METRICS)
 		return;
 	for (unsigned i = 0; i < ARRAY_SIZE(parts); i++)
-		units[cpu->index].slots[i] = cpu->counters[SLOTS_COUNTER].value * (u8)(access->value >> 8 * i) / WHOLE;
+		cpu->metrics.slots[i] = cpu->counters[SLOTS_COUNTER].value * (u8)(access->value >> 8 * i) / WHOLE;
 }
 
 /* A lost slot takes no time here, so in a fast core the parts may exceed the counter. They are then scaled down. */
 static void share_out(struct sim_cpu *cpu, const struct step *step)
 {
 	const struct counter *counter = &cpu->counters[SLOTS_COUNTER];
-	struct metrics *metrics = &units[cpu->index];
+	struct metrics *metrics = &cpu->metrics;
 	u64 all = 0, spent = 0, shown = 0, shares = 0;
 
 	if (!(cpu->global_control & GLOBAL_PERF_METRICS) || !is_running(cpu, counter) ||

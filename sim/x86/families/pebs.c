@@ -20,13 +20,6 @@
 /* A record takes this part of the time of an interrupt's delivery. */
 #define RECORDS_TO_AN_INTERRUPT 4
 
-static struct pebs units[SIM_MAX_CPUS];
-
-struct pebs *pebs_of(const struct sim_cpu *cpu)
-{
-	return &units[cpu->index];
-}
-
 /* Format 4's debug store has reset values for eight general counters and four fixed ones. */
 static u64 able_counters(const struct sim_cpu *cpu)
 {
@@ -47,9 +40,8 @@ static void add_adaptive_controls(struct sim_cpu *cpu, struct pebs *pebs)
 
 static void boot(struct sim_cpu *cpu)
 {
-	struct pebs *pebs = pebs_of(cpu);
+	struct pebs *pebs = &cpu->pebs;
 
-	*pebs = (struct pebs){0};
 	if (!cpu->machine->has_pebs)
 		return;
 	*find_msr(cpu, IA32_MISC_ENABLE)->storage &= ~MISC_PEBS_UNAVAILABLE;
@@ -64,26 +56,26 @@ static void boot(struct sim_cpu *cpu)
 
 static void program(struct sim_cpu *cpu)
 {
-	if (pebs_of(cpu)->enable)
+	if (cpu->pebs.enable)
 		cpu->counter_needs |= SIM_NEED_RECORDS;
 }
 
 static void disarm(struct sim_cpu *cpu, struct access *access)
 {
-	pebs_of(cpu)->armed &= pebs_of(cpu)->enable;
+	cpu->pebs.armed &= cpu->pebs.enable;
 	if (is_write(access, ROLE_COUNTER))
-		pebs_of(cpu)->armed &= ~BIT(counter_index(cpu, access->counter));
+		cpu->pebs.armed &= ~BIT(counter_index(cpu, access->counter));
 }
 
 static void arm(struct sim_cpu *cpu, struct overflow *overflow)
 {
-	pebs_of(cpu)->armed |= pebs_of(cpu)->enable & BIT(overflow->counter);
+	cpu->pebs.armed |= cpu->pebs.enable & BIT(overflow->counter);
 }
 
 /* Only a run of one instruction tells which it was. A longer run's record is skewed to its end. */
 static void note_address(struct sim_cpu *cpu, const struct step *step)
 {
-	struct pebs *pebs = pebs_of(cpu);
+	struct pebs *pebs = &cpu->pebs;
 
 	if (step->retired)
 		pebs->eventing = step->retired == 1 ? pebs->address : cpu->next_address;
@@ -94,7 +86,7 @@ static void note_address(struct sim_cpu *cpu, const struct step *step)
 /* An armed counter is single-stepped. */
 static u64 budget(const struct sim_cpu *cpu)
 {
-	const struct pebs *pebs = pebs_of(cpu);
+	const struct pebs *pebs = &cpu->pebs;
 	u64 instructions = SIM_NEVER;
 
 	for_each_in_set(index, pebs->enable & cpu->running) {
@@ -111,15 +103,15 @@ static u64 due_counters(const struct sim_cpu *cpu)
 {
 	u64 due = 0;
 
-	for_each_in_set(index, pebs_of(cpu)->armed)
-		if (cpu->counters[index].value > pebs_of(cpu)->shadow)
+	for_each_in_set(index, cpu->pebs.armed)
+		if (cpu->counters[index].value > cpu->pebs.shadow)
 			due |= BIT(index);
 	return due;
 }
 
 bool sim_record_due(struct sim_cpu *cpu, u64 next_address)
 {
-	pebs_of(cpu)->address = next_address;
+	cpu->pebs.address = next_address;
 	return due_counters(cpu);
 }
 
@@ -145,7 +137,7 @@ static void lay_out_fixed(const struct sim_cpu *cpu, const struct sim_guest *gue
 
 	add_registers(record, guest, false);
 	record->words[18] = cpu->machine->pebs == 3 ? record->counters : cpu->status;
-	record->words[22] = pebs_of(cpu)->eventing;
+	record->words[22] = cpu->pebs.eventing;
 	record->words[24] = guest->tsc;
 	record->length = lengths[cpu->machine->pebs];
 }
@@ -161,10 +153,10 @@ static bool wants_groups(const struct sim_cpu *cpu, u64 counters)
 
 static void lay_out_adaptive(const struct sim_cpu *cpu, const struct sim_guest *guest, struct record *record)
 {
-	u64 groups = wants_groups(cpu, record->counters) ? pebs_of(cpu)->data_config : 0;
+	u64 groups = wants_groups(cpu, record->counters) ? cpu->pebs.data_config : 0;
 
 	add(record, groups);
-	add(record, pebs_of(cpu)->eventing);
+	add(record, cpu->pebs.eventing);
 	add(record, record->counters);
 	add(record, guest->tsc);
 	if (groups & DATA_CFG_MEMORY)
@@ -198,14 +190,14 @@ static void reload(struct sim_cpu *cpu, const struct sim_guest *guest, u64 index
 	u64 first_fixed = cpu->machine->pebs == FIRST_ADAPTIVE_FORMAT ? 8 : 32;
 	u64 word = DS_PEBS_RESETS + (index < FIRST_FIXED ? index : index - FIRST_FIXED + first_fixed);
 
-	cpu->counters[index].value = *word_at(guest, pebs_of(cpu)->store, word) & counter_mask(&cpu->counters[index]);
+	cpu->counters[index].value = *word_at(guest, cpu->pebs.store, word) & counter_mask(&cpu->counters[index]);
 }
 
 static void carry_out(struct sim_cpu *cpu, const struct sim_guest *guest, const struct record *record)
 {
 	for (u64 i = 0; i < record->length; i++)
 		*word_at(guest, record->index, i) = record->words[i];
-	*word_at(guest, pebs_of(cpu)->store, DS_PEBS_INDEX) = record->index + record->length * sizeof(u64);
+	*word_at(guest, cpu->pebs.store, DS_PEBS_INDEX) = record->index + record->length * sizeof(u64);
 	for_each_in_set(index, record->reloads ? record->counters : 0)
 		reload(cpu, guest, index);
 	if (record->clears_overflow)
@@ -223,7 +215,7 @@ static void carry_out(struct sim_cpu *cpu, const struct sim_guest *guest, const 
 /* A record that does not fit is dropped with no signal, and its counter runs on from 0. */
 void sim_record(struct sim_cpu *cpu, const struct sim_guest *guest)
 {
-	struct pebs *pebs = pebs_of(cpu);
+	struct pebs *pebs = &cpu->pebs;
 	struct step step = {.kind = STEP_RECORD, .ring = cpu->ring};
 
 	spend_ticks(cpu, &step, cpu->machine->costs.pmi / RECORDS_TO_AN_INTERRUPT);

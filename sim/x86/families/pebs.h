@@ -26,13 +26,6 @@ enum {
 	DS_PEBS_RESETS,
 };
 
-struct pebs {
-	u64 enable, data_config, store;
-	u64 armed;	       /* counters that have overflowed, and whose next event makes a record */
-	u64 shadow;	       /* how many events pass before that takes hold */
-	u64 address, eventing; /* of the next instruction, and of the last */
-};
-
 /* What is about to be written, and what follows from it. */
 struct record {
 	u64 words[RECORD_WORDS_MOST];
@@ -43,5 +36,3 @@ struct record {
 };
 
 extern const struct layer pebs_layer;
-
-struct pebs *pebs_of(const struct sim_cpu *cpu);

@@ -22,7 +22,7 @@ LBR_FAULT("lbr-entry-twice", ON_BOTH, "lbr.stack", "fail", "some branches are re
 
 static void lose_oldest(struct sim_cpu *cpu, struct access *access)
 {
-	const struct lbr *lbr = lbr_of(cpu);
+	const struct lbr *lbr = &cpu->lbr;
 	const u64 *storage = is_read(access, ROLE_FACILITY) ? access->msr->storage : NULL;
 
 	if (storage == &lbr->from[lbr->depth - 1] || storage == &lbr->to[lbr->depth - 1])
@@ -33,8 +33,8 @@ LBR_FAULT("lbr-one-short", ON_BOTH, "lbr.stack", "fail", "the last entry reads 0
 
 static void keep_running(struct sim_cpu *cpu, struct access *access)
 {
-	if (is_write(access, ROLE_FACILITY) && access->msr->storage == &lbr_of(cpu)->control)
-		lbr_of(cpu)->control |= access->previous;
+	if (is_write(access, ROLE_FACILITY) && access->msr->storage == &cpu->lbr.control)
+		cpu->lbr.control |= access->previous;
 }
 
 LBR_FAULT("lbr-never-stops", ON_BOTH, "lbr.stack", "fail", "an LBR that was started cannot be stopped",
@@ -52,7 +52,7 @@ LBR_FAULT("lbr-leaks-host", ON_BOTH, "lbr.stack", "fail", "the LBR goes on recor
 static void refuse_kernel_address(struct sim_cpu *cpu, struct access *access)
 {
 	if (is_write(access, ROLE_FACILITY) && access->value >> 63 &&
-	    (uintptr_t)access->msr->storage - (uintptr_t)lbr_of(cpu)->from < sizeof(lbr_of(cpu)->from))
+	    (uintptr_t)access->msr->storage - (uintptr_t)cpu->lbr.from < sizeof(cpu->lbr.from))
 		settle(access, SIM_GENERAL_PROTECTION);
 }
 
@@ -81,8 +81,8 @@ LBR_FAULT("lbr-records-nothing", ON_BOTH, "lbr.stack", "fail", "the LBR is adver
 
 static void need_jumps_for_calls(struct sim_cpu *cpu)
 {
-	if (!(lbr_of(cpu)->types & BIT(BRANCH_JUMP)))
-		lbr_of(cpu)->types &= ~(unsigned)CALLS;
+	if (!(cpu->lbr.types & BIT(BRANCH_JUMP)))
+		cpu->lbr.types &= ~(unsigned)CALLS;
 }
 
 LBR_FAULT("lbr-calls-need-jumps", ON_BOTH, "lbr.filters", "fail",
@@ -90,7 +90,7 @@ LBR_FAULT("lbr-calls-need-jumps", ON_BOTH, "lbr.filters", "fail",
 
 static void show_kernel(struct sim_cpu *cpu)
 {
-	lbr_of(cpu)->rings |= RING_0;
+	cpu->lbr.rings |= RING_0;
 }
 
 LBR_FAULT("lbr-shows-kernel", ON_BOTH, "lbr.filters", "fail", "the filter never keeps the kernel's branches out",
@@ -129,7 +129,7 @@ static void start_recording(struct sim_cpu *cpu)
 	if (cpu->machine->lbr == LBR_LEGACY)
 		cpu->debug_control |= DEBUGCTL_LBR;
 	else
-		lbr_of(cpu)->control = LBR_CTL_EVERYTHING;
+		cpu->lbr.control = LBR_CTL_EVERYTHING;
 }
 
 LBR_FAULT("lbr-on-at-boot", ON_INTEL, "register.boot-state", "warn",

@@ -24,7 +24,7 @@ enum {
 
 static void ignore_rings(struct sim_cpu *cpu)
 {
-	for_each_in_set(index, pebs_of(cpu)->enable)
+	for_each_in_set(index, cpu->pebs.enable)
 		cpu->counters[index].config.rings = ALL_RINGS;
 }
 
@@ -82,7 +82,7 @@ PEBS_FAULT("pebs-keeps-overflow", "pebs.buffer", "warn", "a record leaves its co
 static void enable_for_all(struct sim_cpu *cpu, struct access *access)
 {
 	if (access->kind == ACCESS_WRMSR && access->address == IA32_PEBS_ENABLE && access->value)
-		pebs_of(cpu)->enable |= access->previous;
+		cpu->pebs.enable |= access->previous;
 }
 
 PEBS_FAULT("kvm-pebs-enable-stale", "pebs.buffer", "fail",
@@ -160,7 +160,7 @@ PEBS_FAULT("host-record-lands", "pebs.records", "fail", "one record of the host'
 
 static void give_next_address(struct sim_cpu *cpu, struct record *record)
 {
-	record->words[EVENTING] = pebs_of(cpu)->address;
+	record->words[EVENTING] = cpu->pebs.address;
 }
 
 ADAPTIVE_FAULT("pebs-address-skids", "fail", "the eventing address is the next instruction's",
