@@ -5,7 +5,8 @@
  *    general, to give what the first does.
  * 2. Time a loop by each counter of reference cycles and by the TSC. Expect the fixed counter to keep the TSC's rate. A
  *    general one may follow a slower clock, but no faster one, and keeps its rate whatever the loop.
- * 3. Expect CPUIDs, which serialize or trap, to take more ticks than as many instructions of a plain loop.
+ * 3. Expect a cycle to have several slots, even where two threads share them.
+ * 4. Expect CPUIDs, which serialize or trap, to take more ticks than as many instructions of a plain loop.
  *
  * None of these events is exact, and a guest's TSC may be scaled, so a miss only warns. Sources: Intel SDM vol. 3
  * (2016), 18.2.1.2; Intel erratum W145.
@@ -65,6 +66,28 @@ static void compare_counters(struct trial *t, enum event_id event, unsigned feat
 		if (pmu_fits_beside(counter, &t->pmu->events[event], counter_bit(first)))
 			count_beside(t, first, counter, event);
 	pmu_release(first);
+}
+
+/* Both kinds of counter would agree on one slot in a cycle, if no counter could add more than that. */
+static void compare_slots_with_cycles(struct trial *t)
+{
+	counter_set general = pmu_counters_with(t->pmu, PMU_GENERAL | PMU_FILTERS);
+	struct pmu_counter *slots = pmu_first(t->pmu, general & t->pmu->events[EVENT_SLOTS].counters);
+	struct pmu_counter *cycles = slots ? pmu_first(t->pmu, general & t->pmu->events[EVENT_CYCLES].counters & ~counter_bit(slots)) : NULL;
+	struct measurement result;
+
+	if (!cycles)
+		return;
+	pmu_configure(slots, pmu_setting_for(EVENT_SLOTS));
+	pmu_configure(cycles, pmu_setting_for(EVENT_CYCLES));
+	const struct job job = {&workload_loop, PASSES, .counters = counter_bit(slots) | counter_bit(cycles)};
+
+	measure_runs(t, &job, CALIBRATION_RUNS, &result);
+	release_all(t, job.counters);
+	check_advise(t, "slots-in-a-cycle", "A cycle has too few slots. Top-down shares are wrong, and so may be any event that occurs several times in a cycle.");
+	trial_case(t, .counter = slots, .event = event_name(EVENT_SLOTS));
+	if (result.of[slots->index].count)
+		check_at_least(t, "slots-in-a-cycle", result.of[slots->index].count, result.of[cycles->index].count * 3 / 2);
 }
 
 /* Returns the events in 1,000 ticks. A short stretch is subtracted, since a hypervisor leaves its own time out. */
@@ -157,6 +180,7 @@ static void clocks(struct trial *t)
 	compare_counters(t, EVENT_REFERENCE_CYCLES, PMU_GENERAL);
 	compare_counters(t, EVENT_SLOTS, PMU_FREEZABLE);
 	compare_counters(t, EVENT_RETIRING, PMU_FREEZABLE);
+	compare_slots_with_cycles(t);
 	for (unsigned kind = PMU_GENERAL; kind <= PMU_FIXED; kind <<= 1)
 		if (reference & pmu_counters_with(t->pmu, kind))
 			compare_with_tsc(t, pmu_first(t->pmu, reference & pmu_counters_with(t->pmu, kind)));

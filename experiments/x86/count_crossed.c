@@ -6,14 +6,15 @@
  * 2. Expect a counter of one ring to count next to nothing in the other, though its inverted mask always holds.
  * 3. Expect a mask that is never reached to count next to nothing, with the interrupt on.
  * 4. On Intel, count the edges of cycles over system calls. Expect a counter of the kernel to have one for each call,
- *    and a counter of both rings to have next to none.
+ *    and a counter of both rings to have next to none. Expect that one to have an edge for each halt.
  *
- * Steps 1 to 3 expect no count, so what the event is does not matter. Step 4 is documented for Skylake, and only warns.
+ * Steps 1 to 3 expect no count, so what the event is does not matter. Step 4 is documented for some cores only, and warns.
  *
- * Sources: Intel SDM vol. 3 (2016), 18.2.1.1; CPU_CLK_UNHALTED.RING0_TRANS in Linux's event list for Skylake.
+ * Sources: Intel SDM vol. 3 (2016), 18.2.1.1; RING0_TRANS in Linux's event lists for Skylake and Sandy Bridge.
  */
 #include "harness/experiment.h"
 #include "harness/measure.h"
+#include "harness/patience.h"
 #include "kernel/machine.h"
 #include "lib/vendors.h"
 #include "pmu/x86/intel.h"
@@ -21,6 +22,8 @@
 
 #define PASSES 2000
 #define CALLS 16
+#define HALTS 6
+#define HALT_MICROSECONDS 1000
 /* AMD's events from 0xE0 up may be the northbridge's, so the event's two highest bits stay clear. */
 #define MANY_BITS 0xff3f
 
@@ -78,6 +81,19 @@ static bool edges_fit(s64 count, unsigned rings)
 	return rings == RING_ALL ? count < CALLS / 2 : count >= CALLS / 2 && count <= 3 * CALLS;
 }
 
+static void check_halt_edges(struct trial *t, struct pmu_counter *counter)
+{
+	pmu_write(counter, 0);
+	pmu_run(counter_bit(counter));
+	for (unsigned i = 0; i < HALTS; i++)
+		if (!halt_for(HALT_MICROSECONDS))
+			return;
+	check_advise(t, "halt-edges", "Edge detection does not see cycles begin again after a halt. Events that count wake-ups are wrong.");
+	check_set_aside(t, "halt-edges");
+	trial_case(t, .counter = counter);
+	check_at_least(t, "halt-edges", (s64)pmu_read(counter), HALTS / 2);
+}
+
 /* A hypervisor stops the counters at each exit, which makes an edge too. INT does not exit. */
 static void check_ring_edges(struct trial *t, counter_set able)
 {
@@ -107,6 +123,7 @@ static void check_ring_edges(struct trial *t, counter_set able)
 		check_that(t, "ring-edges", edges_fit(count, counter->setting.rings),
 			   counter == both ? "next to none" : "one for each of 16 calls", "%lld", count);
 	}
+	check_halt_edges(t, both);
 }
 
 static void crossed(struct trial *t)

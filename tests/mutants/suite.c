@@ -14,8 +14,8 @@
 #define EVERY_RUN "run --log - --append samples=9 --timeout 900 --silence 120"
 #define LIKELY                                                                                                         \
 	"register.*,count.exact,count.events,count.clocks,count.specific,count.slots,count.qualifiers,"                \
-	"count.selector-bits,count.host-guest,count.combined,count.halt,count.lock-speculation,overflow.status,"       \
-	"overflow.delivery,overflow.freeze,pebs.*,lbr.*,topdown.*"
+	"count.selector-bits,count.host-guest,count.combined,count.crossed,count.halt,count.lock-speculation," \
+	"overflow.status,overflow.delivery,overflow.freeze,pebs.*,lbr.*,topdown.*"
 /* A run that needs several times the usual is taken to hang. Unlike a time limit, this holds on a busy machine. */
 #define CPU_SECONDS 16
 #define RECORD "^# \\|\\d+\\| (check|early|result|begin|barepmu) (\\S+) (?:\\d+ )?(\"[^\"]*\"|\\S+) (\\S+)"
@@ -56,7 +56,7 @@ static GPtrArray *command_for(const struct request *request)
 	if (request->part == LIKELY_PART)
 		strings_add_split(argv, LIKELY, ",");
 	if (request->part == OTHER_PART)
-		strings_add(argv, "--append=skip=" LIKELY);
+		strings_add(argv, "--skip=" LIKELY);
 	if (request->experiments)
 		strings_add_all(argv, request->experiments);
 	/* QEMU boots the last kernel that it is given. */

@@ -105,6 +105,15 @@ FAULT("general-ref-cycles-no-clock", ON_INTEL, "count.clocks", "warn",
       "on a general counter, the event for reference cycles counts branches",
       .layer.program = count_branches_for_reference);
 
+static void narrow_cycles(struct sim_cpu *cpu, struct step *step)
+{
+	(void)cpu;
+	step->events[EVENT_SLOTS] = step->events[EVENT_CYCLES];
+}
+
+FAULT("one-slot-in-a-cycle", ON_INTEL, "count.clocks", "warn", "every counter of slots gains one in each cycle",
+      .min_version = 5, .layer.step = narrow_cycles);
+
 static void count_slots_for_cycles(struct sim_cpu *cpu)
 {
 	struct counter_config *config = &cpu->counters[FIRST_FIXED + 1].config;
