@@ -73,7 +73,8 @@ static void compare_slots_with_cycles(struct trial *t)
 {
 	counter_set general = pmu_counters_with(t->pmu, PMU_GENERAL | PMU_FILTERS);
 	struct pmu_counter *slots = pmu_first(t->pmu, general & t->pmu->events[EVENT_SLOTS].counters);
-	struct pmu_counter *cycles = slots ? pmu_first(t->pmu, general & t->pmu->events[EVENT_CYCLES].counters & ~counter_bit(slots)) : NULL;
+	struct pmu_counter *cycles =
+		slots ? pmu_first(t->pmu, general & t->pmu->events[EVENT_CYCLES].counters & ~counter_bit(slots)) : NULL;
 	struct measurement result;
 
 	if (!cycles)
@@ -84,10 +85,13 @@ static void compare_slots_with_cycles(struct trial *t)
 
 	measure_runs(t, &job, CALIBRATION_RUNS, &result);
 	release_all(t, job.counters);
-	check_advise(t, "slots-in-a-cycle", "A cycle has too few slots. Top-down shares are wrong, and so may be any event that occurs several times in a cycle.");
+	check_advise(t, "slots-in-a-cycle",
+		     "A cycle has too few slots. Top-down shares are wrong, and so may be any event that occurs "
+		     "several times in a cycle.");
 	trial_case(t, .counter = slots, .event = event_name(EVENT_SLOTS));
 	if (result.of[slots->index].count)
-		check_at_least(t, "slots-in-a-cycle", result.of[slots->index].count, result.of[cycles->index].count * 3 / 2);
+		check_at_least(t, "slots-in-a-cycle", result.of[slots->index].count,
+			       result.of[cycles->index].count * 3 / 2);
 }
 
 /* Returns the events in 1,000 ticks. A short stretch is subtracted, since a hypervisor leaves its own time out. */

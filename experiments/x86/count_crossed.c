@@ -8,7 +8,8 @@
  * 4. On Intel, count the edges of cycles over system calls. Expect a counter of the kernel to have one for each call,
  *    and a counter of both rings to have next to none. Expect that one to have an edge for each halt.
  *
- * Steps 1 to 3 expect no count, so what the event is does not matter. Step 4 is documented for some cores only, and warns.
+ * Steps 1 to 3 expect no count, so what the event is does not matter. Step 4 is documented for some cores only, and
+ * warns.
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1; RING0_TRANS in Linux's event lists for Skylake and Sandy Bridge.
  */
@@ -88,7 +89,9 @@ static void check_halt_edges(struct trial *t, struct pmu_counter *counter)
 	for (unsigned i = 0; i < HALTS; i++)
 		if (!halt_for(HALT_MICROSECONDS))
 			return;
-	check_advise(t, "halt-edges", "Edge detection does not see cycles begin again after a halt. Events that count wake-ups are wrong.");
+	check_advise(
+		t, "halt-edges",
+		"Edge detection does not see cycles begin again after a halt. Events that count wake-ups are wrong.");
 	check_set_aside(t, "halt-edges");
 	trial_case(t, .counter = counter);
 	check_at_least(t, "halt-edges", (s64)pmu_read(counter), HALTS / 2);

@@ -14,7 +14,7 @@
 #define EVERY_RUN "run --log - --append samples=9 --timeout 900 --silence 120"
 #define LIKELY                                                                                                         \
 	"register.*,count.exact,count.events,count.clocks,count.specific,count.slots,count.qualifiers,"                \
-	"count.selector-bits,count.host-guest,count.combined,count.crossed,count.halt,count.lock-speculation," \
+	"count.selector-bits,count.host-guest,count.combined,count.crossed,count.halt,count.lock-speculation,"         \
 	"overflow.status,overflow.delivery,overflow.freeze,pebs.*,lbr.*,topdown.*"
 /* A run that needs several times the usual is taken to hang. Unlike a time limit, this holds on a busy machine. */
 #define CPU_SECONDS 16
