@@ -121,7 +121,7 @@ static void expect_registers(const struct pebs_record *record)
 	for (int i = 0; i < 2 * WORD_SIZE; i++) {
 		unsigned long mark = (unsigned long)REGISTER_MARK(i);
 
-		if (record->xmm) {
+		if (record->xmm && WORD_SIZE == 8) {
 			expect_bits("registers", record->xmm[2 * i], (u32)mark);
 			expect_bits("registers", record->xmm[2 * i + 1], (u64)mark << 32);
 		}

@@ -9,14 +9,15 @@
 
 	.text
 	.globl marked_xmm_code, marked_code, marked_decrement, marked_filler, marked_branch
+/* The 32-bit image holds no SSE instruction. */
 marked_xmm_code:
+#if WORD_SIZE == 8
 	.irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-	.if \number < 2 * WORD_SIZE
 	mark \number, %eax
 	movd %eax, %xmm\number
 	pshufd $XMM_SHUFFLE, %xmm\number, %xmm\number
-	.endif
 	.endr
+#endif
 marked_code:
 	mark 0, AX
 	mark 1, CX
