@@ -127,6 +127,12 @@
 				      .effect = "in QEMU a write of PMCR.E does not move the interrupt line",          \
 				      .source = "QEMU 10.0, pmcr_write()"
 
+#define QEMU_HALF_RANGE                                                                                                \
+	"qemu-half-range", BARE_QEMU,                                                                                  \
+		.checks = "half-range", .size = -1,                                                                    \
+		.effect = "QEMU takes a fall of bit 31 for an overflow, and so misses a wrap from below 2^31",         \
+		.source = "QEMU 10.0, pmccntr_op_start()"
+
 #define QEMU_EL0_ESCAPE                                                                                                \
 	"qemu-el0-escape", .on_qemu = true, .hypervisor = "KVM", .experiments = "register.el0",                        \
 			   .workloads = "* or EN",                                                                     \
@@ -286,9 +292,8 @@ const struct erratum errata[] = {
 	{QEMU_LATE_OVERFLOW, .hypervisor = "QEMU", .experiments = "virtual.extend", .checks = "wraps", .size = -5},
 	{QEMU_PMCR_LEVEL, .checks = "raised"},
 	{QEMU_PMCR_LEVEL, .checks = "dropped"},
-	{"qemu-half-range", BARE_QEMU, .experiments = "overflow.*", .checks = "half-range", .size = -1,
-	 .effect = "QEMU takes a fall of bit 31 for an overflow, and so misses a wrap from below 2^31",
-	 .source = "QEMU 10.0, pmccntr_op_start()"},
+	{QEMU_HALF_RANGE, .experiments = "overflow.lengths"},
+	{QEMU_HALF_RANGE, .experiments = "overflow.half-range"},
 	{QEMU_EL0_ESCAPE, .checks = "denied"},
 	{QEMU_EL0_ESCAPE, .checks = "value", .size = 64},
 	{"qemu-hidden-counters", BARE_QEMU, .experiments = "register.reserved", .checks = "dropped",
