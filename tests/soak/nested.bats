@@ -133,6 +133,14 @@ fails_5_10() {
 	equal "$(json '[.experiments[].status] | unique | join(" ")')" pass
 }
 
+@test "Intel: the simulator's VMX works on QEMU 10" {
+	need_qemu10
+	local own
+	own=$(command -v qemu-system-x86_64)
+	PATH=$QEMU10:$PATH VENDOR=intel nested 0 --qemu "$own" count.exact count.rings overflow.delivery
+	equal "$(with_status pass | wc -w)" 3
+}
+
 @test "Intel: with VMREAD and VMWRITE the counts are still exact" {
 	VENDOR=intel nested 0 --verbose --host-append kvm_intel.enlightened_vmcs=0 count.exact count.rings overflow.delivery
 	equal "$(with_status pass | wc -w)" 3

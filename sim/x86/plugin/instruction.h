@@ -5,6 +5,9 @@
 
 #define INSTRUCTION_MAX_SIZE 15
 #define TWO_BYTE(opcode) (0x0f00 | (opcode))
+/* What follows 0F in VMXON, VMCLEAR and VMPTRLD, and the undefined opcode that the plugin may put in its place. */
+#define VMX_POINTER_OPCODE 0xc7
+#define VMX_POINTER_STAND_IN 0x04
 
 enum instruction_kind {
 	KIND_BRANCH = 1,

@@ -11,6 +11,7 @@
 #include "sim/x86/plugin/shared.h"
 
 #define MARKER_SIZE 10
+#define SMALL_PAGE 4096
 #define KIND_BITS 8
 /* Changing what is watched means translating all code again, so a watch that nobody wants lingers this many entries. */
 #define CACHE_WATCH_LINGERS 5000
@@ -153,6 +154,25 @@ static void log_branches(struct qemu_instruction *instruction, struct instructio
 			(void *)(uintptr_t)(address << KIND_BITS | size << TYPE_BITS | decoded.branch));
 }
 
+/*
+ * From 9.2 until late in 2025, QEMU runs VMXON, VMCLEAR and VMPTRLD as a NOP that ends at the ModRM byte (its issue
+ * 3172). So the opcode is replaced, in the guest's memory, by one that does raise #UD. The reset keeps this translation
+ * from running.
+ */
+static void mend_vmx_pointer_opcode(struct qemu_instruction *instruction, const u8 *bytes, size_t size, u64 address)
+{
+	u8 modrm = bytes[size - 1];
+
+	if (level < 4 || level > 5 || !page->watching || bytes[size - 2] != VMX_POINTER_OPCODE ||
+	    (modrm >> 3 & 7) != 6 || modrm >> 6 == 3 || address % SMALL_PAGE + size - 2 >= SMALL_PAGE)
+		return;
+	((u8 *)qemu_plugin_insn_haddr(instruction))[size - 2] = VMX_POINTER_STAND_IN;
+	if (!resetting) {
+		resetting = true;
+		qemu_plugin_reset(plugin_id, attach, NULL);
+	}
+}
+
 static void instrument(struct qemu_instruction *instruction, bool first)
 {
 	u8 buffer[INSTRUCTION_MAX_SIZE];
@@ -165,6 +185,8 @@ static void instrument(struct qemu_instruction *instruction, bool first)
 	unsigned kinds = decoded.kinds;
 	u32 distance;
 
+	if (decoded.opcode == TWO_BYTE(VMX_POINTER_OPCODE))
+		mend_vmx_pointer_opcode(instruction, bytes, size, address);
 	/* Of the hypervisor's code, only the self-test's probes ever run as a guest. */
 	if (!page->watching && is_hypervisors(instruction))
 		kinds = 0;

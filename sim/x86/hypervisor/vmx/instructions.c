@@ -107,7 +107,8 @@ static enum operation operation_of(const struct operands *operands)
 	case 0x78:
 	case 0x79:
 		return operands->prefix ? NOT_VMX : operands->opcode == 0x78 ? VMREAD : VMWRITE;
-	case 0xc7:
+	case VMX_POINTER_OPCODE:
+	case VMX_POINTER_STAND_IN:
 		if (!operands->in_memory || (operands->reg & 7) != 6)
 			return NOT_VMX;
 		return operands->prefix == 0xf3 ? VMXON : operands->prefix ? VMCLEAR : VMPTRLD;

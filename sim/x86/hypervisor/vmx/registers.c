@@ -7,6 +7,7 @@
 #define MACHINE_STATUS_WORD 0xfULL
 #define OPCODE_LMSW_OR_SMSW 0x01
 #define OPCODE_CLTS 0x06
+#define OPCODE_READ_CONTROL 0x20
 
 /* SVM's exit code is the register's number, with these. */
 #define CODE_WRITE 0x10
@@ -28,7 +29,7 @@ u32 control_register_intercepts(const struct vmcs *vmcs)
 {
 	u32 primary = vmcs->primary_controls;
 
-	return INTERCEPT_CR_WRITE(0) | ((vmcs->cr0 ^ vmcs->cr0_shadow) & vmcs->cr0_mask ? INTERCEPT_CR_READ(0) : 0) |
+	return INTERCEPT_CR_WRITE(0) | INTERCEPT_CR_READ(0) |
 	       (primary & PRIMARY_CR3_LOAD_EXITING ? INTERCEPT_CR_WRITE(3) : 0) |
 	       (primary & PRIMARY_CR3_STORE_EXITING ? INTERCEPT_CR_READ(3) : 0) | INTERCEPT_CR_WRITE(4) |
 	       INTERCEPT_CR_READ(4) | INTERCEPT_CR_WRITE(8) | INTERCEPT_CR_READ(8);
@@ -41,6 +42,8 @@ static struct view view_of(struct vcpu *vcpu, u64 number)
 
 	if (!vcpu->nested.guest)
 		return (struct view){&vmcb->cr4, CR4_VMXE, vcpu->nested.vmx.enabled ? CR4_VMXE : 0};
+	if (number == 2 || number == 3)
+		return (struct view){.real = number == 2 ? &vmcb->cr2 : &vmcb->cr3};
 	if (number == 0)
 		return (struct view){&vmcb->cr0, vmcs->cr0_mask, vmcs->cr0_shadow};
 	return (struct view){&vmcb->cr4, vmcs->cr4_mask | CR4_VMXE, vmcs->cr4_shadow | (~vmcs->cr4_mask & CR4_VMXE)};
@@ -72,14 +75,22 @@ static void write_control(struct vcpu *vcpu, const struct operands *operands, u6
 	finish_instruction(vcpu, operands);
 }
 
+static bool always_exits(const struct vcpu *vcpu, u64 number, bool write)
+{
+	return number == 8 ||
+	       (number == 3 && (write || vcpu->nested.vmx.current->primary_controls & PRIMARY_CR3_STORE_EXITING));
+}
+
 void handle_register_access(struct vcpu *vcpu)
 {
 	struct operands operands = read_operands(vcpu);
-	u64 code = vcpu->world.vmcb.exit_code, number = code % CODE_WRITE, value = 0;
+	u64 code = vcpu->world.vmcb.exit_code, value = 0;
+	/* QEMU 10 takes a read of any control register for one of CR0. */
+	u64 number = operands.opcode == OPCODE_READ_CONTROL ? operands.reg : code % CODE_WRITE;
 	u64 qualification = number | (code & CODE_WRITE ? 0 : ACCESS_READ) | (u64)operands.rm << 8;
 	size_t size = in_64_bit_code(&vcpu->world.vmcb) ? 8 : 4;
 
-	if (code & CODE_DEBUG || (number != 0 && number != 4)) {
+	if (code & CODE_DEBUG || always_exits(vcpu, number, code & CODE_WRITE)) {
 		vmx_exit(vcpu, code & CODE_DEBUG ? REASON_MOV_DR : REASON_CONTROL_REGISTER, qualification,
 			 operands.size);
 		return;
