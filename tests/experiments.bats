@@ -8,7 +8,7 @@ in_images() {
 	local target
 	for target in sim:intel sim:p5 sim:power9 qemu:arm64; do
 		barepmu list --target "$target" experiments
-	done | grep -oE '^[a-z]+\.[a-z-]+' | sort -u
+	done | grep -oE '^[a-z]+\.[a-z0-9-]+' | sort -u
 }
 
 @test "the tables of docs/experiments.md have one row for each experiment, and no other" {
