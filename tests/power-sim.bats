@@ -114,7 +114,7 @@ warn overflow.conditions loaded-negative"
 		done
 	done < <(barepmu list faults | sed -nE 's/^([^ ]+) .* \[([^ ]+) (fail|warn)s on (sim:power[^ ]+)\]$/\1 \4 \2 \3/p')
 	((tried >= 50))
-	mapfile -t own < <(sed -n '/^## POWER only/,/^## F/s/^| `\([a-z]*\.[a-z-]*\)`.*/\1/p' "$ROOT/docs/experiments.md" |
+	mapfile -t own < <(sed -n '/^## POWER only/,/^## Arm only/s/^| `\([a-z]*\.[a-z-]*\)`.*/\1/p' "$ROOT/docs/experiments.md" |
 		grep -E '^(register|count|overflow)' | grep -v reserved-pmcc)
 	for fault in kvm-ppc-nested-pmu-lost ppc-only-fc-freezes tcg-ppc-no-pmi; do
 		exits 1 barepmu run --target sim:power9 --fault $fault --format json "${own[@]}"
