@@ -164,6 +164,9 @@ static bool handle(const struct interrupted *at)
 		had_cause = true;
 		variant->missed += table.taken < table.wanted;
 	}
+	/* A late interrupt may come between a reload and its acknowledgement, and a level stays up until that. */
+	if (!had_cause && (pmu_here()->features & PMU_LEVEL))
+		pmu_acknowledge(counter_bit(table.counter));
 	if (had_cause && table.taken < table.wanted)
 		variant->ticks[table.taken++ / table.variant_count] = ticks;
 	pmi_unmask();

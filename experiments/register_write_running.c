@@ -32,7 +32,7 @@ static void write_by(struct trial *t, struct pmu_counter *counter, enum event_id
 		later = (s64)(pmu_read(counter) - value);
 		pmu_release(counter);
 	} while (after > before / 10 && try_again(t, &tries));
-	trial_case(t, .counter = counter, .access = route->name, .event = event_name(event), VALUE(value));
+	trial_case(t, .counter = counter, .access = route->name, VALUE(value));
 	trial_label(t, "%s, %s of %#llx", counter->name, route->name, value);
 	/* A reference clock may be far slower than the core's, so an inexact event need only keep roughly its pace. */
 	bool exact = t->pmu->events[event].exact;

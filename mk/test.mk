@@ -10,7 +10,7 @@ package-advice:
 	$(Q)tools/setup advise build efi
 
 test-setup:
-	$(Q)tools/setup build efi x86 power nested debian test
+	$(Q)tools/setup build efi x86 power arm nested debian test
 	$(Q)$(MAKE) --silent --no-print-directory -j$(JOBS) test-programs
 
 # Set-up may only just have installed the compiler.

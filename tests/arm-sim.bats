@@ -43,6 +43,10 @@ named() { json --arg status "$1" '[.experiments[] | select(.status == $status).n
 	on 0 --set noise=9,skid=3000,rdpmc=2300,rdmsr=2300,wrmsr=9000,pmi=17000 --cpus 8
 }
 
+@test "an interrupt that skids past its counter's reload is no storm" {
+	on 0 --set noise=33,rdpmc=133,rdmsr=208 cost.handler
+}
+
 @test "the scripts that fail on QEMU or on KVM pass" {
 	on 0 --cpus 2 --migrate "$ROOT"/scripts/arm-{kvm-*,el0-escape,late-overflow,pmcr-level,other-cpus,trap-overcount}.pmu
 	equal "$(named skip)" ""

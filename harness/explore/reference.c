@@ -123,7 +123,7 @@ static void settle(struct reference *r, const struct pmu_counter *counter)
 		return;
 	if (c->interrupt || !(r->sequence->pmu->features & PMU_STATUS_BY_PMI))
 		r->must_be_set |= counter_bit(counter);
-	if (c->interrupt)
+	if (c->interrupt && !r->unpaced)
 		r->least_interrupts = MAX(r->least_interrupts, c->floor + 1);
 }
 
@@ -355,8 +355,11 @@ struct expectation reference_step(struct reference *r, const struct sequence_ste
 		break;
 	case ACT_GATED:
 		work_gates(r, step, true);
+		/* No pacer fits in this window. PMCR.E then shows the overflow only as it withdraws the interrupt. */
+		r->unpaced = r->sequence->pmu->pacer && step_counter(r->sequence, step)->gates[step->way].shared;
 		count_workload(r, step);
 		count_harness(r, 0);
+		r->unpaced = false;
 		work_gates(r, step, false);
 		break;
 	case ACT_HALT:

@@ -21,9 +21,8 @@
 #define BOTH_LEVELS 3
 #define PER_MILLE 1000
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator. */
 #define for_each_bit(index, set)                                                                                       \
-	for (u32 index##_left = (set), index; index##_left && ((index = (u32)__builtin_ctz(index##_left)), true);      \
+	for (u32 index##_left = (set), index; index##_left && (((index) = (u32)__builtin_ctz(index##_left)), true);    \
 	     index##_left &= index##_left - 1)
 
 /* A stretch of the CPU's life, at one level. */

@@ -20,7 +20,7 @@
 void timers_take_head_start(struct vcpu *vcpu)
 {
 	WRITE(cnthp_cval_el2, vcpu->world.armed = HEAD_START);
-	while (READ(cntpct_el0) < HEAD_START)
+	for (u64 now = 0; now < HEAD_START; now = READ(cntpct_el0))
 		__asm__ volatile("wfi");
 	world_cancel_alarm(&vcpu->world);
 }
