@@ -6,6 +6,7 @@
 #include "harness/journal.h"
 #include "harness/leftover.h"
 #include "harness/log.h"
+#include "harness/place.h"
 #include "harness/strays.h"
 #include "kernel/cpu.h"
 #include "kernel/guard.h"
@@ -172,13 +173,11 @@ static void run_guarded(void *trial)
 
 static void report_abort(struct trial *t, const struct abort_reason *aborted)
 {
-	unsigned long address = aborted->address;
-
 	log_crash(aborted->address);
 	if (aborted->kind == ABORT_HANG) {
-		trial_error(t, "hang at %#lx", address);
+		trial_error(t, "hang at %s", place_text(aborted->address));
 	} else if (aborted->kind == ABORT_STORM) {
-		trial_error(t, "interrupt storm at %#lx", address);
+		trial_error(t, "interrupt storm at %s", place_text(aborted->address));
 	} else if (!t->experiment->faults_are_errors && fault_is_refused_access(aborted->fault, aborted->address)) {
 		check_refused(t, aborted);
 	} else {

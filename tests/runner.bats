@@ -85,7 +85,7 @@ survives_aborts() {
 		lost 'xor eax, eax; mov rsp, -1; jmp rax' >a.pmu
 	exits 3 aborts --target qemu:x86 a.pmu
 	contains "$(reason_of script.fault)" "a.pmu:2: #UD at 'ud2'"
-	contains "$(reason_of script.hang)" "a.pmu:4: hang at 0x"
+	contains "$(reason_of script.hang)" "a.pmu:4: hang at 'jmp 2b', byte 0 of the code"
 	contains "$(reason_of script.null)" "a.pmu:6: #PF (NULL pointer) at 0"
 	contains "$(reason_of script.lost)" "a.pmu:8: #PF (NULL pointer) at 0"
 }

@@ -45,16 +45,19 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 		experiment which
 		if arch == "ppc64"
 		    print exception(run(asm(".long 0"))), exception(run(user(asm("mfmsr r3")))), exception(run(asm("trap")))
-		    run(asm("li r0, 5; li r31, -1"))
+		    let asm.r31 = 4
+		    run(asm("addi r0, r31, 1; li r31, -1"))
 		    print exception(mfspr(PMC1)), asm.r0, asm.r31
 		else if arch == "arm64"
 		    print exception(run(asm("udf #0"))), exception(run(asm("ldr x0, [x1]"))), exception(run(asm("blr x1")))
-		    run(asm("mov x0, 5; mov x30, -1"))
+		    let asm.x30 = 4
+		    run(asm("add x0, x30, 1; mov x30, -1"))
 		    print exception(mrs(PMCR_EL0)), asm.x0, asm.w30
 		else
 		    print exception(run(asm("ud2"))), exception(run(user(asm("hlt")))), exception(run(asm("xor ecx, ecx; div ecx")))
 		    print exception(run(asm("mov eax, [0]"))), exception(rdpmc(99)), exception(rdmsr(IA32_PMC0))
-		    run(asm("mov ebx, 5; mov edi, 6"))
+		    let asm.ebx = 4
+		    run(asm("inc ebx; mov edi, 6"))
 		    print asm.ebx, asm.edi
 		end
 		experiment foreign
@@ -85,7 +88,7 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 		    apic_write(0x80, 0xff)
 		end
 		print cpu, fixed_counters, rdmsr(0xc0000102)
-		expect where == 11 && pmis() == 1
+		expect (where == 11) & (pmis() == 1)
 		experiment hang
 		on cpu 1
 		    run(asm("cli; 1: hlt; jmp 1b"))
@@ -105,11 +108,12 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 	on sim:hybrid 3 --cpus 2 --append 'timeout=1 cpu=0' away.pmu
 	equal "$(statuses)" "pass error error pass"
 	equal "$(printed)" "1 2 6 10 10; 0 4 0x0"
-	[[ $(reason_of script.hang) == "away.pmu:18: hang at "*" on CPU 1" ]]
+	equal "$(reason_of script.hang)" "away.pmu:18: hang at 'jmp 1b', byte 2 of the code on CPU 1"
 	equal "$(reason_of script.fault)" "away.pmu:23: #GP at rdpmc(0x63)"
 	on sim:intel 0 --cpus 2 --append cpu=1 moves.pmu script.own-counters
 	on sim:intel 1 --cpus 2 --fault smp-interrupt-misrouted away.pmu script.interrupts
-	equal "$(json '.experiments[0].checks[] | select(.status == "fail").observed')" "10 == 11"
+	# Each of sample()'s six runs sends its one interrupt astray too, to a CPU that is not sampling.
+	equal "$(json '.experiments[0].checks[] | select(.status == "fail").observed')" "10 == 11, 7 == 1"
 }
 
 @test "a hang on another Arm CPU is found there" {
@@ -141,4 +145,14 @@ printed() { json '[.experiments[].facts[] | select(.name | startswith("print-"))
 	sed -i 's/"ezx"/"edx"/' bad.pmu
 	exits 2 barepmu check --target sim:intel bad.pmu
 	contains "$stderr" "bad.pmu:3:48: error: cannot assemble for x86_64: invalid instruction mnemonic 'frobedx'"
+}
+
+@test "a medium with several kernels takes the code that a script has for yet another" {
+	need_x86_host
+	printf '%s\n' 'experiment e' 'if arch == "x86_64"' 'print time(asm("nop"))' else \
+		'print time(asm("mfspr 3, 771")), time(late_sc(1)), count("PM_RUN_CYC", loop(1))' end >else.pmu
+	exits 0 barepmu image efi -o stick else.pmu
+	sed -i s/mfspr/frob/ else.pmu
+	exits 2 barepmu image efi -o other else.pmu
+	contains "$stderr" "else.pmu:5:17: error: cannot assemble for arm64"
 }

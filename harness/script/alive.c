@@ -3,6 +3,7 @@
 #include "harness/check.h"
 #include "harness/measure.h"
 #include "harness/script/arch.h"
+#include "harness/script/code.h"
 #include "pmu/counter.h"
 
 static counter_set priced;
@@ -46,7 +47,7 @@ static void note_register(u32 number, bool written)
 
 void script_note_priced(struct code_bytes code)
 {
-	script_each_register_in(code.bytes, code.size, note_register);
+	script_each_register_in(code.bytes, code.size, code_frame.in.general, note_register);
 }
 
 bool script_priced_are_alive(struct trial *t)

@@ -36,8 +36,12 @@ extern const struct script_words {
 /* Lets user code read the counters. It is called before each of a script's experiments. */
 void script_set_up(void);
 
-/* Calls back with the number of each register that the code plainly reads or writes, or with RDPMC's index. */
-void script_each_register_in(const u8 *code, size_t size, void (*visit)(u32 number, bool written));
+/*
+ * Calls back with the number of each register that the code plainly reads or writes, or with RDPMC's index, if it
+ * starts with these general registers.
+ */
+void script_each_register_in(const u8 *code, size_t size, const unsigned long *general,
+			     void (*visit)(u32 number, bool written));
 
 /* Turns perf's raw configuration into the driver's form. */
 struct pmu_event script_raw_event(u64 code);

@@ -1,6 +1,7 @@
 #include "harness/script/code.h"
 
 #include "harness/journal.h"
+#include "harness/place.h"
 #include "harness/script/arch.h"
 #include "kernel/cpu.h"
 #include "kernel/time.h"
@@ -25,7 +26,10 @@ struct code_frame code_frame;
 static u8 *scratch, *room;
 static size_t room_size;
 static bool scratch_used;
+static struct code_registers first_registers;
 static struct script_code init_code, main_code;
+static char point[SCRIPT_MAX_LABEL + 1];
+static bool journalled;
 
 static struct slot {
 	u8 *start;
@@ -50,6 +54,41 @@ static u8 *scratch_area(unsigned area)
 	return scratch + area * SCRATCH_STRIDE + GAP_SIZE;
 }
 
+static bool name_statement(uintptr_t address, char *text, size_t size)
+{
+	for (enum code_slot slot = 0; slot < CODE_SLOTS; slot++) {
+		const struct script_code *code = slot == CODE_INIT ? &init_code : &main_code;
+		size_t offset = address - (uintptr_t)slots[slot].start, length;
+
+		if (offset >= slots[slot].size)
+			continue;
+
+		const char *statement = script_code_statement(code, offset % code->size, &length);
+
+		format(text, size, "'%.*s', byte %zu of the %s", (int)length, statement, offset % code->size,
+		       slot == CODE_INIT ? "init" : "code");
+		if (offset >= code->size)
+			format_append(text, size, ", in copy %zu", offset / code->size + 1);
+		return true;
+	}
+	return false;
+}
+
+static void append_point(char *text, size_t size)
+{
+	if (*point)
+		format_append(text, size, ", with %s", point);
+}
+
+static bool name_place(uintptr_t address, char *text, size_t size)
+{
+	bool named = name_statement(address, text, size);
+
+	if (named)
+		append_point(text, size);
+	return named;
+}
+
 /* This takes too long to leave until the first asm(), when the script may have counters running. */
 void script_code_start(const struct script_program *program)
 {
@@ -63,8 +102,16 @@ void script_code_start(const struct script_program *program)
 	for (unsigned area = 0; area < CODE_SCRATCH_AREAS && scratch_used; area++)
 		memset(scratch_area(area), 0, SCRATCH_SIZE);
 	scratch_used = false;
-	code_frame.out = (struct code_registers){0};
+	code_frame.out = first_registers = (struct code_registers){0};
+	for (unsigned area = 0; area < CODE_SCRATCH_AREAS && scratch; area++)
+		code_set_register(code_scratch_registers[area], (uintptr_t)scratch_area(area) + SCRATCH_SIZE / 2);
 	code_reset_vectors();
+	place_set_namer(name_place);
+}
+
+void code_set_register(u32 number, u64 value)
+{
+	first_registers.general[number] = (unsigned long)value;
 }
 
 static void keep_if_written(u32 number, bool written)
@@ -76,16 +123,16 @@ static void keep_if_written(u32 number, bool written)
 static bool unpack(const struct script_workload *workload, struct script_code *code)
 {
 	*code = (struct script_code){0};
-	if (workload && !script_code_read(workload->code, workload->code_size, code))
-		return false;
-	script_each_register_in(code->bytes, code->size, keep_if_written);
-	return true;
+	return !workload->code || script_code_read(workload->code, workload->code_size, code);
 }
 
-enum script_outcome code_choose(struct script_job *job, const struct script_workload *code,
-				const struct script_workload *init, u64 copies, struct script_reply *reply)
+enum script_outcome code_choose(struct script_job *job, const struct script_measurement *request,
+				struct script_reply *reply)
 {
-	if (!unpack(code, &main_code) || !unpack(init, &init_code))
+	u64 copies = MAX(request->copies, 1);
+
+	memset(slots, 0, sizeof(slots));
+	if (!unpack(&request->workload, &main_code) || !unpack(&request->init, &init_code))
 		return script_decline(reply, SCRIPT_REFUSED, "this asm() was assembled by another version of barepmu");
 	if (copies > SCRIPT_MAX_CODE_BYTES / MAX(main_code.size, 1))
 		return script_decline(reply, SCRIPT_REFUSED, "%llu copies of %zu bytes pass the limit of 1 MiB", copies,
@@ -99,7 +146,8 @@ enum script_outcome code_choose(struct script_job *job, const struct script_work
 				      (scratch ? LARGEST_ROOM : SCRATCH_TOTAL + USUAL_ROOM) / 1024);
 	scratch_used = true;
 	job->code = (struct code_bytes){main_code.bytes, main_code.size};
-	memset(slots, 0, sizeof(slots));
+	format(point, sizeof(point), "%s", request->point ? request->point : "");
+	journalled = false;
 	if (init_code.size)
 		code_place(job, CODE_INIT, 1, true);
 	return SCRIPT_DONE;
@@ -128,19 +176,27 @@ static void run_placed(const struct script_job *job, const void *placed, counter
 	workload_run_counted(&(struct workload){.code = placed}, 1, counters, job->work.user);
 }
 
+/* Which register the code writes may depend on the registers that it starts with. */
+static void keep_what_is_written(const struct script_code *code)
+{
+	if (!journalled)
+		script_each_register_in(code->bytes, code->size, code_frame.in.general, keep_if_written);
+}
+
 void code_ready(const struct script_job *job)
 {
 	if (!job->code.bytes)
 		return;
 	trial_progress(job->t);
 	code_reset_vectors();
-	code_frame.in = (struct code_registers){0};
-	for (unsigned area = 0; area < CODE_SCRATCH_AREAS; area++)
-		code_frame.in.general[code_scratch_registers[area]] = (uintptr_t)scratch_area(area) + SCRATCH_SIZE / 2;
+	code_frame.in = first_registers;
 	if (init_code.size) {
+		keep_what_is_written(&init_code);
 		run_placed(job, slots[CODE_INIT].entry, 0);
 		code_frame.in = code_frame.out;
 	}
+	keep_what_is_written(&main_code);
+	journalled = true;
 }
 
 /* A counter that cannot be stopped counts this path too, so every run must take the same one. */
@@ -170,23 +226,19 @@ __attribute__((noinline)) s64 code_time(const struct script_job *job, const void
 
 const char *code_fault_text(const struct script_job *job, const struct abort_reason *aborted)
 {
-	static char text[200];
+	static char text[sizeof(((struct script_reply *)NULL)->why)];
 
-	for (enum code_slot slot = 0; slot < CODE_SLOTS && job->code.bytes; slot++) {
-		const struct script_code *code = slot == CODE_INIT ? &init_code : &main_code;
-		size_t offset = aborted->address - (uintptr_t)slots[slot].start, length;
+	if (!job->code.bytes)
+		return abort_fault_text(aborted);
 
-		if (offset >= slots[slot].size)
-			continue;
+	size_t length = format(text, sizeof(text), "%s at ", fault_name(aborted->fault));
 
-		const char *statement = script_code_statement(code, offset % code->size, &length);
-
-		format(text, sizeof(text), "%s at '%.*s', byte %zu of the %s", fault_name(aborted->fault), (int)length,
-		       statement, offset % code->size, slot == CODE_INIT ? "init" : "code");
-		if (offset >= code->size)
-			format_append(text, sizeof(text), ", in copy %zu", offset / code->size + 1);
-		abort_append_refusal(aborted, text, sizeof(text));
-		return text;
-	}
-	return abort_fault_text(aborted);
+	if (!name_statement(aborted->address, text + length, sizeof(text) - length))
+		format_append(text, sizeof(text), "%#lx", (unsigned long)aborted->address);
+	/* The top of the stack and the link register start as 0. */
+	if (!aborted->address)
+		format_append(text, sizeof(text), ", where a return leads: the code must run off its last instruction");
+	abort_append_refusal(aborted, text, sizeof(text));
+	append_point(text, sizeof(text));
+	return text;
 }

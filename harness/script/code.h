@@ -22,12 +22,15 @@ extern struct code_frame {
 	unsigned long stack;	       /* the harness's own, meanwhile */
 } code_frame;
 
-/* Call this as a script's experiment starts. It clears the scratch memory. */
+/* Call this as a script's experiment starts. It clears the scratch memory and the registers. */
 void script_code_start(const struct script_program *program);
 
-/* Makes this the job's workload, with room for so many copies and twice as many. `init` may be NULL. */
-enum script_outcome code_choose(struct script_job *job, const struct script_workload *code,
-				const struct script_workload *init, u64 copies, struct script_reply *reply);
+/* For the rest of the experiment, code starts with this value in the general register of that number. */
+void code_set_register(u32 number, u64 value);
+
+/* Makes the request's code the job's workload, with room for its copies and twice as many. */
+enum script_outcome code_choose(struct script_job *job, const struct script_measurement *request,
+				struct script_reply *reply);
 
 enum code_slot {
 	CODE_INIT,
@@ -45,7 +48,7 @@ void code_ready(const struct script_job *job);
 s64 code_count(const struct script_job *job, const void *placed);
 s64 code_time(const struct script_job *job, const void *placed);
 
-/* Like abort_fault_text(), but names the statement if the fault was in the job's code. */
+/* Like abort_fault_text(), but names the statement and the sweep's point if the job has code. */
 const char *code_fault_text(const struct script_job *job, const struct abort_reason *aborted);
 
 /* Each architecture supplies the rest. */

@@ -42,7 +42,8 @@ static bool compile(const struct script_file *file)
 	const struct script_setting setting = {.arch = machine.arch,
 					       .workloads = scripts->workloads,
 					       .more_pmus = scripts->own_pmu,
-					       .any_pmu = file->links.data};
+					       .any_pmu = file->links.data,
+					       .plain_braces = text_equal(file->name, SCRIPT_COMMAND_LINE)};
 	struct script_mistake mistake;
 
 	if (scripts->compiled && scripts->compiled == file->text)

@@ -208,6 +208,7 @@ static const struct script_machine operations = {
 	.check = log_check,
 	.metric = log_metric,
 	.register_after = register_after,
+	.set_register = code_set_register,
 	.print = log_line,
 	.migrate = migrate_guest,
 	.on_cpu = run_on_cpu,

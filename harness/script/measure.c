@@ -66,8 +66,7 @@ static enum script_outcome choose_code(struct script_job *job, enum script_metho
 				       const struct script_measurement *request, struct script_reply *reply)
 {
 	static struct workload own_code = {.name = "asm"};
-	enum script_outcome outcome = code_choose(job, &request->workload, takes_copies(method) ? &request->init : NULL,
-						  MAX(request->copies, 1), reply);
+	enum script_outcome outcome = code_choose(job, request, reply);
 
 	job->work.workload = &own_code;
 	job->work.passes = 1;
@@ -264,7 +263,6 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 		[METHOD_TIME_COPIES] = script_job_copies,
 	};
 	struct script_job job = {.t = t, .period = request->period};
-	const char *point = request->point ? request->point : "";
 	struct abort_reason aborted;
 
 	if (method == METHOD_HALT)
@@ -297,8 +295,7 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 	reply->exact = job.exact;
 	if (!finished) {
 		reply->exception = fault_name(aborted.fault);
-		return script_decline(reply, SCRIPT_FAULTED, "%s%s%s", code_fault_text(&job, &aborted),
-				      *point ? ", with " : "", point);
+		return script_decline(reply, SCRIPT_FAULTED, "%s", code_fault_text(&job, &aborted));
 	}
 	if (job.counter && job.may_have_wrapped)
 		return script_decline(

@@ -1,5 +1,6 @@
 #include "harness/script/visit.h"
 
+#include "harness/place.h"
 #include "harness/script/arch.h"
 #include "kernel/cpu.h"
 #include "kernel/guard.h"
@@ -66,8 +67,8 @@ static void arrive(void *unused)
 	if (slip || aborted.kind == ABORT_FAULT)
 		script_decline(visit.reply, SCRIPT_BROKEN, "%s", slip ? slip : abort_fault_text(&aborted));
 	else
-		script_decline(visit.reply, SCRIPT_BROKEN, "%s at %#lx on CPU %u",
-			       aborted.kind == ABORT_HANG ? "hang" : "interrupt storm", (unsigned long)aborted.address,
+		script_decline(visit.reply, SCRIPT_BROKEN, "%s at %s on CPU %u",
+			       aborted.kind == ABORT_HANG ? "hang" : "interrupt storm", place_text(aborted.address),
 			       cpu_index());
 	visit.outcome = SCRIPT_BROKEN;
 }

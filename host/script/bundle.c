@@ -103,7 +103,8 @@ bool script_bundle_add_text(struct script_bundle *bundle, const struct script_ta
 						 (const char *const *)strings_vector(workloads),
 						 (const char *const *)strings_vector(pmus),
 						 false,
-						 target->other_arches};
+						 target->other_arches,
+						 !strcmp(name, SCRIPT_COMMAND_LINE)};
 		g_autofree struct script_program *program = g_malloc0(sizeof(*program));
 		struct script_mistake mistake;
 

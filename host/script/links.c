@@ -38,19 +38,40 @@ static bool link_code(GString *module, const struct script_text *text, u32 index
 	for (unsigned arch = 0; architectures[arch].name; arch++) {
 		struct script_mistake later;
 		struct machine_code code;
+		bool is_needed = !g_strcmp0(architectures[arch].name, needed);
 
 		if (!(text->arches & BIT(arch)))
 			continue;
-		if (script_assemble(assembly, &architectures[arch], &code, tried++ ? &later : mistake)) {
+		if (script_assemble(assembly, &architectures[arch], &code, tried++ && !is_needed ? &later : mistake)) {
 			write_entry(module, "code", index, architectures[arch].name, code.bytes, code.size);
 			linked++;
-		} else if (!g_strcmp0(architectures[arch].name, needed)) {
+		} else if (is_needed) {
 			return false;
 		} else if (code.endless) {
 			break;
 		}
 	}
 	return linked;
+}
+
+static bool suits_any_arch(const char *assembly)
+{
+	struct script_mistake unused;
+	struct machine_code code = {0};
+
+	for (const struct arch *arch = architectures; arch->name && !code.endless; arch++)
+		if (script_assemble(assembly, arch, &code, &unused))
+			return true;
+	return false;
+}
+
+/* The `else` of a test for the target may be meant for a kernel that the medium does not carry. */
+static bool may_be_for_another(const struct script_program *program, const struct script_text *text, const char *copy)
+{
+	const char *target = program->setting.arch;
+
+	return target && !(text->arches & BIT(arch_find(target) - architectures)) &&
+	       (text->need == NEED_EVENT || suits_any_arch(copy));
 }
 
 /* From a place in the copied text to the same place in the source, where an escape takes two bytes. */
@@ -135,7 +156,7 @@ bool write_links(GString *module, const struct script_program *program, const st
 				      ? link_event(module, text, index, copy, processor, mistake)
 				      : link_code(module, text, index, copy, program->setting.arch, mistake);
 
-		if (!linked) {
+		if (!linked && !may_be_for_another(program, text, copy)) {
 			mistake->offset = source_offset(program, text, mistake->offset);
 			name_variant(program, text, mistake);
 			return false;

@@ -5,8 +5,7 @@
 
 struct function {
 	const char *name, *usage;
-	/* A letter for each argument: number, event, text or workload. A 0 is pushed for what an access does not take.
-	 */
+	/* A letter for each argument: number, event, text or workload, or 0 for one that an access does not take. */
 	const char *arguments;
 	enum value_type result;
 	enum operation operation;
@@ -112,6 +111,8 @@ static void parse_arguments(struct compiler *c, const struct token *name, const 
 			refuse_arguments(c, name, function->usage);
 		if (letter != function->arguments)
 			demand_token(c, ",");
+		if (*letter == 't')
+			refuse_unknown_holes(c);
 		if (*letter == 'e')
 			check_events(c, parse_typed(c, TYPE_TEXT));
 		else
@@ -246,7 +247,7 @@ struct value parse_call(struct compiler *c, const struct token *name)
 	struct function function = workload_function(0);
 
 	/* Where the script has ruled this machine out, it may name another architecture's workloads. */
-	if (!find_function(c, name, &function) && (c->arches || !c->program->setting.arch)) {
+	if (!find_function(c, name, &function) && reaches_target(c)) {
 		refuse_function(c, name);
 		return (struct value){0};
 	}

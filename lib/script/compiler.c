@@ -91,6 +91,13 @@ void refuse_in_handler(struct compiler *c, const struct token *word)
 			(int)word->length, spelling_of(c, word));
 }
 
+bool reaches_target(const struct compiler *c)
+{
+	const char *arch = c->program->setting.arch;
+
+	return !arch || c->arches & BIT(arch_find(arch) - architectures);
+}
+
 static u8 arches_of(const struct script_setting *setting)
 {
 	const struct arch *arch = setting->arch ? arch_find(setting->arch) : NULL;

@@ -98,6 +98,8 @@ u32 emit(struct compiler *c, enum operation operation, u32 operand);
 void jump_here(struct compiler *c, u32 jump);
 u16 add_text(struct compiler *c, u32 offset, u32 length);
 struct variable *find_variable(struct compiler *c, const struct token *name);
+/* Whether the code being compiled can run on the architecture that it is compiled for, if there is one. */
+bool reaches_target(const struct compiler *c);
 void refuse_in_handler(struct compiler *c, const struct token *word);
 
 /* expression.c */
@@ -112,6 +114,8 @@ void emit_text(struct compiler *c, u16 text);
 void find_holes(struct compiler *c, u16 index);
 /* If the token is a text, every word in braces there must be a name. Elsewhere such a word stands for itself. */
 void refuse_unknown_holes(struct compiler *c);
+/* The same for a word that is nearly a variable's name, which would pool a metric's values under one name. */
+void refuse_misspelt_holes(struct compiler *c);
 /*
  * Returns the earlier list, and with it the values from that of the expression at `start` to that of the one at
  * `start_of_last`. That is the latest expression, and may be the same.
@@ -125,12 +129,13 @@ void add_variants(struct compiler *c, u16 index);
 struct value parse_name_or_call(struct compiler *c);
 /* FACT_COUNT if there is none of that name. */
 enum script_fact find_fact(const struct compiler *c, const struct token *name);
+void offer_variables(const struct compiler *c, struct suggestion *nearest);
 void refuse_unknown_name(struct compiler *c, const struct token *name);
 /* Checks a comparison of a fact with a text, and works out where the two are equal. */
 struct value compare_with_fact(struct compiler *c, struct value fact, struct value text);
 
-/* after.c: call it with the register as the token. */
-void parse_register_after(struct compiler *c);
+/* general.c: call it with the register as the token. It returns the operand of OP_REGISTER. */
+u32 parse_general_register(struct compiler *c);
 
 /* calls.c */
 struct value parse_call(struct compiler *c, const struct token *name);

@@ -49,7 +49,7 @@ void find_holes(struct compiler *c, u16 index)
 	struct script_hole hole;
 
 	/* A handler shows no text, and must not make one while the experiment does. */
-	if (c->failed || c->in_handler)
+	if (c->failed || c->in_handler || program->setting.plain_braces)
 		return;
 	text->first_hole = (u16)program->hole_count;
 	for (struct token name = {.offset = text->offset};
@@ -66,15 +66,35 @@ void find_holes(struct compiler *c, u16 index)
 	}
 }
 
-void refuse_unknown_holes(struct compiler *c)
+static bool is_like_a_variable(const struct compiler *c, const struct token *name)
+{
+	struct suggestion nearest = suggestion_for(spelling_of(c, name), name->length);
+
+	offer_variables(c, &nearest);
+	return nearest.best;
+}
+
+static void refuse_holes(struct compiler *c, bool only_misspelt)
 {
 	const struct token text = c->token;
 	struct script_hole hole;
 
+	if (c->program->setting.plain_braces)
+		return;
 	for (struct token name = text;
 	     c->token.kind == TOKEN_TEXT && (name = next_in_braces(c, name.offset, text.offset + text.length)).length;)
-		if (!describe_hole(c, &name, &hole))
+		if (!describe_hole(c, &name, &hole) && (!only_misspelt || is_like_a_variable(c, &name)))
 			refuse_unknown_name(c, &name);
+}
+
+void refuse_unknown_holes(struct compiler *c)
+{
+	refuse_holes(c, false);
+}
+
+void refuse_misspelt_holes(struct compiler *c)
+{
+	refuse_holes(c, true);
 }
 
 /* Whether these instructions give one number on every machine. They may not read the variable that they set. */
@@ -147,9 +167,8 @@ static u32 count_choices(struct compiler *c, struct script_hole *hole)
 	if (hole->source == HOLE_FACT || variable->choices == UNKNOWN_CHOICES ||
 	    (hole->type == TYPE_TEXT && variable->value.first_text >= FIRST_FACT_TEXT)) {
 		fail_at(c, hole->offset + 1,
-			"asm() is assembled before the boot, when '%.*s' is not known; it takes a variable that 'let' "
-			"or "
-			"'for' gave constants",
+			"asm() is assembled before the boot, when '%.*s' is not known; give it constants by 'let' or "
+			"'for', or pass it in a register, as by 'let asm.rcx = ...'",
 			hole->length - 2, c->program->source + hole->offset + 1);
 		return 1;
 	}

@@ -40,8 +40,9 @@ enum operation {
 	OP_WORKLOAD, /* its index */
 	OP_CODE,     /* text */
 	OP_USER,
-	OP_REGISTER, /* its number, and the flags below */
-	OP_MEASURE,  /* enum script_method */
+	OP_REGISTER,	 /* its number, and the flags below */
+	OP_SET_REGISTER, /* likewise */
+	OP_MEASURE,	 /* enum script_method */
 	OP_MIGRATE,
 	OP_REQUIRE, /* condition; reason */
 	OP_EXPECT,  /* condition; meaning, its number in the experiment */

@@ -143,11 +143,26 @@ static enum script_outcome measure_and_note(struct script_run *run, struct scrip
 	return outcome;
 }
 
+static enum script_outcome lack_register(const struct script_run *run, struct script_thread *thread)
+{
+	return script_decline(&thread->reply, SCRIPT_UNAVAILABLE, "%s has no such register",
+			      run->facts->text[FACT_ARCH]);
+}
+
+static enum script_outcome set_register(const struct script_run *run, struct script_thread *thread, u32 operand)
+{
+	u64 value = pop(thread);
+
+	if (operand & REGISTER_IS_FOREIGN)
+		return lack_register(run, thread);
+	run->machine->set_register(operand & ~REGISTER_IS_HALF, operand & REGISTER_IS_HALF ? (u32)value : value);
+	return SCRIPT_DONE;
+}
+
 static enum script_outcome push_register(const struct script_run *run, struct script_thread *thread, u32 operand)
 {
 	if (operand & REGISTER_IS_FOREIGN)
-		return script_decline(&thread->reply, SCRIPT_UNAVAILABLE, "%s has no such register",
-				      run->facts->text[FACT_ARCH]);
+		return lack_register(run, thread);
 	if (!run->has_registers)
 		return script_decline(&thread->reply, SCRIPT_BROKEN,
 				      "registers are kept only by run(asm(...)), if it ends without a fault, and until "
@@ -256,6 +271,8 @@ static enum script_outcome execute(struct script_run *run, struct script_thread 
 		return measure_and_note(run, thread, operand);
 	case OP_REGISTER:
 		return push_register(run, thread, operand);
+	case OP_SET_REGISTER:
+		return set_register(run, thread, operand);
 	case OP_MIGRATE:
 		push(thread, 0);
 		return run->machine->migrate(&thread->reply);

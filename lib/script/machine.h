@@ -137,6 +137,8 @@ struct script_machine {
 	void (*metric)(const struct script_metric *metric);
 	/* A general register, by its number in an instruction, as the last run() of some code left it. */
 	u64 (*register_after)(u32 number);
+	/* For the rest of the experiment, all code starts with this value there. */
+	void (*set_register)(u32 number, u64 value);
 	void (*print)(u32 number, const char *line);
 	enum script_outcome (*migrate)(struct script_reply *reply);
 	/* Call script_run_block() on that CPU, with its facts, and return what that does. */

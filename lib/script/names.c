@@ -101,6 +101,12 @@ static void offer_registers(struct suggestion *nearest, struct named_register *b
 	}
 }
 
+void offer_variables(const struct compiler *c, struct suggestion *nearest)
+{
+	for (const struct variable *variable = c->variables; variable < c->variables + c->variable_count; variable++)
+		suggestion_offer_span(nearest, c->program->source + variable->name_offset, variable->name_length);
+}
+
 /* Kept out of line, so that its buffers are not on the stack at each level of an expression. */
 __attribute__((noinline)) void refuse_unknown_name(struct compiler *c, const struct token *name)
 {
@@ -109,8 +115,7 @@ __attribute__((noinline)) void refuse_unknown_name(struct compiler *c, const str
 
 	if (c->failed)
 		return;
-	for (const struct variable *variable = c->variables; variable < c->variables + c->variable_count; variable++)
-		suggestion_offer_span(&nearest, c->program->source + variable->name_offset, variable->name_length);
+	offer_variables(c, &nearest);
 	for (size_t i = 0; i < FACT_COUNT; i++)
 		suggestion_offer(&nearest, fact_names[i]);
 	if (name->offset != c->text_wanted_at)
@@ -135,7 +140,7 @@ struct value parse_name_or_call(struct compiler *c)
 	if (token_is(c, &c->token, "("))
 		return parse_call(c, &name);
 	if (token_is(c, &name, "asm") && accept_token(c, ".")) {
-		parse_register_after(c);
+		emit(c, OP_REGISTER, parse_general_register(c));
 		return (struct value){0};
 	}
 	if (variable) {

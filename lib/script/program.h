@@ -37,6 +37,7 @@ struct script_setting {
 	const char *const *more_pmus; /* optional, likewise: the names of drivers beyond script_pmu_names */
 	bool any_pmu;		      /* the names have been checked before */
 	u8 other_arches;	      /* those of further kernels, which may run the script instead */
+	bool plain_braces;	      /* it stands for a command line, where --param has filled in all the names */
 };
 
 enum script_need {

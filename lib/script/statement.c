@@ -39,10 +39,24 @@ u32 bind_variable(struct compiler *c, const struct token *name, struct value val
 	return (u32)(variable - c->variables);
 }
 
+static void parse_register_setting(struct compiler *c)
+{
+	u32 operand = parse_general_register(c);
+
+	demand_token(c, "=");
+	parse_typed(c, TYPE_NUMBER);
+	emit(c, OP_SET_REGISTER, operand);
+}
+
 static void parse_let(struct compiler *c)
 {
 	struct token name = parse_variable_name(c);
 
+	if (token_is(c, &name, "asm") && accept_token(c, ".")) {
+		refuse_in_handler(c, &name);
+		parse_register_setting(c);
+		return;
+	}
 	demand_token(c, "=");
 
 	u32 start = c->program->instruction_count, slot = bind_variable(c, &name, parse_expression(c));
@@ -116,6 +130,8 @@ static void parse_print(struct compiler *c)
 
 static void parse_label(struct compiler *c)
 {
+	refuse_misspelt_holes(c);
+
 	struct value label = parse_typed(c, TYPE_TEXT);
 
 	if (c->failed || label.first_text >= FIRST_FACT_TEXT)

@@ -70,6 +70,7 @@ static const char *const outside_handlers[] = {
 	"record \"{a} {pmu}\", exception($) == \"#GP\", \"{b}\"\n@",
 	"for c in 1, -2\nfor d in 0 to 2\nlet a = time(asm(\"{c}{d}{c}\"))\nend\nend\n@",
 	"migrate()\n@",
+	"let asm.ecx = $\n@",
 	"run(asm(\"{PMC1}\"))\nlet b = asm.rdx + $\n@",
 };
 

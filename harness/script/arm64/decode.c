@@ -6,8 +6,10 @@
 #define MRS 0xd5300000U
 #define MSR 0xd5100000U
 
-void script_each_register_in(const u8 *code, size_t size, void (*visit)(u32 number, bool written))
+void script_each_register_in(const u8 *code, size_t size, const unsigned long *general,
+			     void (*visit)(u32 number, bool written))
 {
+	(void)general;
 	for (u32 word; size >= sizeof(word); code += sizeof(word), size -= sizeof(word)) {
 		memcpy(&word, code, sizeof(word));
 		if ((word & OPCODE_MASK) == MRS || (word & OPCODE_MASK) == MSR)

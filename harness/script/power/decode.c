@@ -6,8 +6,10 @@
 #define MFSPR 0x7c0002a6U
 #define MTSPR 0x7c0003a6U
 
-void script_each_register_in(const u8 *code, size_t size, void (*visit)(u32 number, bool written))
+void script_each_register_in(const u8 *code, size_t size, const unsigned long *general,
+			     void (*visit)(u32 number, bool written))
 {
+	(void)general;
 	for (u32 word; size >= sizeof(word); code += sizeof(word), size -= sizeof(word)) {
 		memcpy(&word, code, sizeof(word));
 		/* The two halves of the SPR's number are swapped in the instruction. */

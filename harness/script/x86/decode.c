@@ -2,6 +2,7 @@
 #include "harness/script/arch.h"
 #include "lib/memory.h"
 
+#define ECX 1
 #define MOV_TO_ECX 0xb9
 #define ECX_AND_ECX 0xc9
 #define TWO_BYTE_OPCODE 0x0f
@@ -18,9 +19,10 @@ static bool is_access(u8 second_byte)
 	return second_byte == WRMSR || second_byte == 0x32 || second_byte == 0x33;
 }
 
-void script_each_register_in(const u8 *code, size_t size, void (*visit)(u32 number, bool written))
+void script_each_register_in(const u8 *code, size_t size, const unsigned long *general,
+			     void (*visit)(u32 number, bool written))
 {
-	u32 ecx = 0;
+	u32 ecx = (u32)general[ECX];
 
 	for (size_t at = 0; at + 1 < size; at++) {
 		if (code[at] == MOV_TO_ECX && at + sizeof(ecx) < size)

@@ -96,6 +96,11 @@ static u64 register_after(u32 number)
 	return BIT(32) | number;
 }
 
+static void set_register(u32 number, u64 value)
+{
+	NOTE_IF_ROOM("register %u = %#llx\n", number, value);
+}
+
 static void note_line(u32 number, const char *line)
 {
 	NOTE_IF_ROOM("%u> %s\n", number, line);
@@ -122,9 +127,9 @@ static enum script_outcome on_cpu(u64 cpu, struct script_reply *reply)
 
 static void run_experiments(void)
 {
-	static const struct script_machine machine = {access_register, measure_size, watch_interrupts,
-						      note_check,      note_metric,  register_after,
-						      note_line,       migrate,	     on_cpu};
+	static const struct script_machine machine = {access_register, measure_size,   watch_interrupts, note_check,
+						      note_metric,     register_after, set_register,	 note_line,
+						      migrate,	       on_cpu};
 	static const char *const outcomes[] = {"done", "fault", "skip", "refused", "error"};
 
 	run.program = &bench.program;

@@ -116,6 +116,9 @@ static void a_metrics_name_takes_variables(void **state)
 		{"for w in loop(1), far_call(2)\nfor e in \"r1\", \"r2\"\nrecord \"{e}/{w}\", count(e, w)\nend\nend",
 		 "r1/loop(1) in count: 1\nr2/loop(1) in count: 1\nr1/far-call(2) in count: 2\nr2/far-call(2) in count: "
 		 "2\n"},
+		{"for size in 1, 2\nrecord \"loop-{sise}\", 1\nend", "3:15: unknown name 'sise'; did you mean 'size'?"},
+		{"for n in 1, 2\ntime_copies(\"n={m}\", 0, asm(\"\"), asm(\"\"))\nend", "3:17: unknown name 'm'"},
+		{"for n in 1, 2\nrecord \"vaddps {k1}\", 1\nend", "vaddps {k1} in count: 1 1\n"},
 		{"let t = \"\"\nrecord \"{t}\", 1", "error at 3: a name or a unit has from 1 to 120 characters\n"},
 		{"let n = 1 << 62\nrecord \"{n}{n}{n}{n}{n}{n}{n}\", 1",
 		 "error at 3: a name or a unit has from 1 to 120 characters\n"},
@@ -140,7 +143,7 @@ static void code_has_a_variant_for_each_value(void **state)
 		{"for c in \"a\", \"b\"\nrecord \"sum\", time(asm(\"{c}\"))\nend", "sum in ticks: 97 98\n"},
 		{"let n = rdmsr(1)\nprint asm(\"{n}\")",
 		 "3:13: asm() is assembled before the boot, when 'n' is not known; "
-		 "it takes a variable that 'let' or 'for' gave constants"},
+		 "give it constants by 'let' or 'for', or pass it in a register, as by 'let asm.rcx = ...'"},
 		{"let n = 1\nrepeat 2\nprint asm(\"{n}\")\nlet n = n * 2\nend",
 		 "5:5: an asm() in this loop has {n}, so the loop cannot change it; write 'for n in' and its values"},
 		{"if 0\nlet n = 5\nend\nprint asm(\"{n}\")",
@@ -168,6 +171,12 @@ static void registers_outlast_a_run_of_code(void **state)
 		{"print asm.rax", "error at 2: " NOT_KEPT},
 		{CODE "run(code)\ntime(code)\nprint asm.rax", "error at 6: " NOT_KEPT},
 		{CODE "run(code)\nprint asm.r3", "skip at 5: x86_64 has no such register\n"},
+		{"let asm.rcx = width\nlet asm.edx = -1\nlet asm = 2\nprint asm",
+		 "register 1 = 0x30\nregister 2 = 0xffffffff\n1> 2\n"},
+		{"let asm.x0 = 1\nprint 1", "skip at 2: x86_64 has no such register\n"},
+		{"let asm.rax = \"a\"", "2:15: expected a number, not text in quotes"},
+		{"on pmi\nlet asm.rax = 1\nend",
+		 "3:5: 'asm' cannot be used in a handler; keep what the handler sees in a variable"},
 		{"print asm.xmm0", "2:11: expected a general register, such as rax, eax, r3 or x0, not 'xmm0'"},
 	};
 

@@ -1,4 +1,4 @@
-/* asm.REGISTER: what a general register held when the last run() of some code ended. */
+/* The names of the general registers, as in asm.rax. */
 #include "lib/format.h"
 #include "lib/script/compiler.h"
 #include "lib/text.h"
@@ -34,7 +34,7 @@ static bool find_in(const struct compiler *c, const struct bank *bank, u32 *numb
 	return false;
 }
 
-void parse_register_after(struct compiler *c)
+u32 parse_general_register(struct compiler *c)
 {
 	const char *arch = c->program->setting.arch;
 	u32 number = 0, foreign = REGISTER_IS_FOREIGN;
@@ -49,6 +49,6 @@ void parse_register_after(struct compiler *c)
 	}
 	if (!known)
 		fail_expecting(c, "a general register, such as rax, eax, r3 or x0");
-	emit(c, OP_REGISTER, number | foreign);
 	advance(c);
+	return number | foreign;
 }
