@@ -32,6 +32,18 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	equal "$(json '.experiments[0].metrics[0].per_copy | . > 0.7 and . < 0.8')" true
 	on sim:intel 1 --baseline quiet.log --count instructions,branches --time "${EVERY_FOURTH[@]/bl, 3/bl, 7}"
 	contains "$output" '"after": "3.125 [3.125, 3.125]"'
+	for format in tap junit; do
+		exits 0 barepmu report --format $format quiet.log
+		contains "$output" "instructions: 3.25 events per copy"
+		lacks "$output" "not tested"
+	done
+}
+
+@test "a trend follows the fraction" {
+	on sim:intel 0 --log 1.log --time --init 'xor ebx, ebx' --unroll 8 --asm 'inc rbx; test bl, 7; jnz 1f; nop; 1:'
+	on sim:intel 0 --log 2.log --time --init 'xor ebx, ebx' --unroll 8 --asm 'inc rbx; test bl, 3; jnz 1f; nop; 1:'
+	exits 1 barepmu trend --threshold 2 1.log 1.log 2.log 2.log
+	contains "$output" "3125 -> 3250"
 }
 
 @test "code starts with known registers, scratch memory and vectors, in both rings and on each CPU" {
@@ -103,6 +115,30 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	equal "$(per_copy) $(json '.notes | length')" "1 0"
 }
 
+@test "a hang and a return are named, and a register that an init or a script points to is put back" {
+	cat >ends.pmu <<-'END'
+		experiment returns
+		print time(asm("nop; ret"))
+		experiment given
+		let asm.ecx = 0xc0000102
+		let asm.rax = counters * 2
+		run(asm("wrmsr"))
+		expect rdmsr(0xc0000102) == counters * 2
+		expect count("instructions", user(asm("1: dec eax; jnz 1b"))) == counters * 4
+		experiment by-init
+		expect rdmsr(0xc0000102) == 0
+		count_copies("instructions", "", 1, asm("mov ecx, 0xc0000102; mov eax, 5"), asm("wrmsr"))
+		expect rdmsr(0xc0000102) == 5
+		experiment after
+		run(asm("nop"))
+		expect rdmsr(0xc0000102) == 0 && asm.rax == 0
+	END
+	on sim:intel 3 ends.pmu --append timeout=1 --time --param op=nop,hlt --asm 'cli; {op}; sti # {cpu} {model}'
+	contains "$(reason_of script.returns)" "at 0x0, where a return leads: the code must run off its last instruction"
+	equal "$(json '[.experiments[].status] | join(" ")')" "error pass pass pass error"
+	equal "$(reason_of script.time)" "hang at 'sti # {cpu} {model}', byte 2 of the code, with op=hlt"
+}
+
 @test "a grid is one boot and one run of the assembler for each pass, and gives tidy CSV and a plot" {
 	program clang <<<"echo >>'$PWD/tries'; exec '$(command -v clang)' \"\$@\""
 	PATH=$PWD/bin:$PATH on sim:intel 0 --log grid.log --count instructions,branches --param n=1,2,0x10 --param 'op=nop,jmp 1f; 1:' \
@@ -151,13 +187,13 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	refused "label" --time --param n=1,2 --asm '1: .nops {n}; jmp 1f'
 	refused "--init needs --asm" --init nop
 	refused "--unroll 349525 is the most" --time --unroll 349526 --asm 'add rax, rbx'
-	for code in '.rept 400000; add rax, rbx; .endr' '.rept 1 << 10; .rept 2000; nop; .endr; .endr' '.space 100000000'; do
+	for code in '.rept 400000; add rax, rbx; .endr' '.rept 1 << 10; .rept 2000; nop; .endr; .endr' '.space 100000000' '.fill 1 << 40, 8, 1' '.dcb.w 600000, 1'; do
 		refused "limit of 1 MiB" --time --asm "$code"
 	done
 }
 
 @test "a whole mebibyte runs, and boot media take a sweep" {
-	on sim:intel 0 --append samples=1 --count instructions --unroll 1 --asm 'jmp 1f; .space 1048570; 1: nop'
+	on sim:intel 0 --append samples=1 --count instructions --unroll 1 --asm 'jmp 1f; .fill 524285, 2, 0x0b0f; 1: nop'
 	equal "$(per_copy)" 2
 	need_x86_host
 	exits 0 barepmu image efi -o stick --time --init 'mov ecx, {n}' --unroll 1 --param n=3,5 --asm 'mov edx, ecx; 1: dec edx; jnz 1b'

@@ -55,5 +55,9 @@ struct margin figure_margin(const struct run *run, const struct experiment *expe
 			    double threshold);
 double margin_at(struct margin margin, double size);
 
+/* Whole numbers are too coarse for one copy of a snippet, so this gives a snippet's summary in parts of a unit. */
+#define PARTS_OF_A_COPY 1000
+struct metric metric_in_parts(const struct metric *metric, double parts);
+
 const char *change_kind_name(enum change_kind kind);
 const char *effect_name(enum effect effect);

@@ -7,8 +7,6 @@
 #include "lib/allowances.h"
 #include "lib/suite.h"
 
-#define PARTS_OF_A_COPY 1000
-
 static bool is_breakdown(const struct experiment *experiment, const struct metric *metric)
 {
 	return suite_lists(suite_group_of(experiment->name)->loose, experiment->name, metric->name);
@@ -130,11 +128,8 @@ static enum effect effect_of_figure(const struct subject *subject, const struct 
 											   : EFFECT_NEUTRAL;
 }
 
-/*
- * Whole numbers are too coarse for one copy of a snippet, so this gives its summary in parts of a unit. The range of an
- * exact count is that of its boots, since its other runs were disturbed.
- */
-static struct metric in_parts(const struct metric *metric, double parts)
+/* The range of an exact count is that of its boots, since its other runs were disturbed. */
+struct metric metric_in_parts(const struct metric *metric, double parts)
 {
 	const struct per_copy *per_copy = &metric->per_copy;
 	struct metric result = *metric;
@@ -165,7 +160,7 @@ static bool are_fractions(const struct metric *old, const struct metric *new)
 static enum effect effect_of(const struct subject *subject, const struct metric *old, const struct metric *new)
 {
 	double parts = are_fractions(old, new) ? PARTS_OF_A_COPY : 1;
-	struct metric before = in_parts(old, parts), after = in_parts(new, parts);
+	struct metric before = metric_in_parts(old, parts), after = metric_in_parts(new, parts);
 
 	return effect_of_figure(subject, &before, &after);
 }
@@ -175,7 +170,7 @@ static const char *figure_text(struct arena *arena, const struct metric *metric)
 	if (!metric)
 		return ABSENT;
 
-	struct summary summary = in_parts(metric, PARTS_OF_A_COPY).summary;
+	struct summary summary = metric_in_parts(metric, PARTS_OF_A_COPY).summary;
 
 	if (metric->per_copy.runs.count)
 		return arena_print(arena, "%.10g [%.10g, %.10g]", (double)summary.median / PARTS_OF_A_COPY,

@@ -2,6 +2,7 @@
 #include "host/report/figures.h"
 #include "host/report/markup.h"
 #include "host/report/report.h"
+#include "host/report/snippets.h"
 #include "lib/text.h"
 
 static void put_checks(FILE *out, const struct experiment *experiment, enum status least)
@@ -67,7 +68,7 @@ static void put_experiment(FILE *out, const struct report *report, const char *s
 	for_each_item(metric, experiment->metrics) {
 		const char *published = metric_published_text(report->arena, report->run, experiment, metric);
 
-		markup(out, "metric %s: median %lld %s%s%s\n", metric->name, metric->summary.median, metric->unit,
+		markup(out, "metric %s: %s%s%s\n", metric->name, metric_result_text(report->arena, metric),
 		       *published ? "; published: " : "", published);
 	}
 	if (!outcome && experiment->status == STATUS_WARN)

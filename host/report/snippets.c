@@ -101,3 +101,10 @@ const char *per_copy_text(struct arena *arena, const struct metric *metric, doub
 		*last-- = '\0';
 	return text;
 }
+
+const char *metric_result_text(struct arena *arena, const struct metric *metric)
+{
+	if (!metric_is_per_copy(metric))
+		return arena_print(arena, "median %lld %s", metric->summary.median, metric->unit);
+	return arena_print(arena, "%s %s per copy", per_copy_text(arena, metric, metric->per_copy.value), metric->unit);
+}

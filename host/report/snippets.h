@@ -29,6 +29,9 @@ bool parameter_number(const char *value, double *number);
 /* Adds the names of the experiment's parameters that the list lacks. */
 void add_parameter_names(struct arena *arena, const struct experiment *experiment, struct texts *names);
 
+/* "median 3 ticks", or for a snippet "3.25 ticks per copy". */
+const char *metric_result_text(struct arena *arena, const struct metric *metric);
+
 struct range {
 	double least, most;
 };

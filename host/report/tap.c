@@ -1,6 +1,7 @@
 /* TAP 13: a test for each experiment, for each problem with the log, and for each regression. */
 #include "host/report/figures.h"
 #include "host/report/report.h"
+#include "host/report/snippets.h"
 #include "host/report/trust.h"
 
 static void put_escaped(FILE *out, const char *text, char special)
@@ -75,7 +76,7 @@ static void put_experiment(FILE *out, unsigned *count, const struct report *repo
 	for_each_item(metric, experiment->metrics) {
 		const char *published = metric_published_text(report->arena, report->run, experiment, metric);
 
-		fprintf(out, "# %s: median %lld %s%s%s\n", metric->name, metric->summary.median, metric->unit,
+		fprintf(out, "# %s: %s%s%s\n", metric->name, metric_result_text(report->arena, metric),
 			*published ? "; published: " : "", published);
 	}
 }
@@ -84,6 +85,7 @@ static void write_tap(FILE *out, const struct report *report)
 {
 	struct texts objections = report_objections(report);
 	unsigned count = report->batch ? report->batch->tests : 0;
+	bool in_full = report->all || !report_is_of_scripts(report);
 
 	if (report_opens(report))
 		fputs("TAP version 13\n", out);
@@ -94,7 +96,8 @@ static void write_tap(FILE *out, const struct report *report)
 	fprintf(out, "# %s: %s\n# %s\n", report_verdict_word(report), report_tally(report),
 		report_provenance(report->run));
 	for_each_item(pair, report->run->machine)
-		fprintf(out, "# %s: %s\n", pair->key, pair->value);
+		if (in_full)
+			fprintf(out, "# %s: %s\n", pair->key, pair->value);
 	for_each_item(note, report->run->notes)
 		fprintf(out, "# Note: %s\n", *note);
 	for_each_item(experiment, report->run->experiments)
@@ -103,7 +106,7 @@ static void write_tap(FILE *out, const struct report *report)
 		tap_put_test(out, &count, false, test_name(report, *objection));
 		fputc('\n', out);
 	}
-	for (unsigned topic = 0; topic < TRUST_TOPICS; topic++) {
+	for (unsigned topic = 0; topic < TRUST_TOPICS && in_full; topic++) {
 		struct trust trust = trust_judge(report, topic);
 
 		fprintf(out, "# %s: %s: %s\n", trust.title, trust.answer, trust.why);

@@ -189,10 +189,14 @@ static void judge_size(struct piece *piece, const struct notes *notes)
 		const struct statement *statement = &g_array_index(statements, struct statement, index_in(notes, note));
 
 		all_passes += passes[depth];
-		most_passes = MAX(most_passes, passes[depth]);
-		if (statement->count_at && depth < DEEPEST_REPT) {
-			passes[depth + 1] = passes[depth] * (double)MAX((s64)index_in(notes, note + 1), 0);
-			depth++;
+		if (statement->count_at && depth < DEEPEST_REPT && note + 2 < notes->count) {
+			double times = passes[depth] * (double)MAX((s64)index_in(notes, note + 1), 0);
+
+			most_passes = MAX(most_passes, times);
+			if (statement->starts_block)
+				passes[++depth] = times;
+			else
+				size += times * ((double)offset_in(notes, note + 2) - (double)offset_in(notes, note));
 			note++;
 		} else {
 			depth -= depth && statement->ends_block;

@@ -51,6 +51,14 @@ static const char *end_of_statement(const char *at)
 	return at;
 }
 
+/* clang writes these one item at a time. A count that depends on its own address cannot be moved to a note. */
+static bool is_fill(const char *text, size_t length)
+{
+	g_autofree char *statement = *text == '.' ? g_strndup(text, length) : NULL;
+
+	return statement && text_has_pattern(statement, "(?i)^\\.(fill|(ds|dcb)(\\.[a-z])?)[ \t][^.$,'#/]*(,|$)");
+}
+
 struct listing listing_of(const char *text)
 {
 	struct listing listing = {text, g_array_new(false, false, sizeof(struct statement)), strings_new(), false};
@@ -62,11 +70,16 @@ struct listing listing_of(const char *text)
 
 		at = end_of_statement(start);
 		statement.length = (u32)(at - start);
-		if (is_directive(start, ".rept") || is_directive(start, ".rep")) {
+		statement.starts_block = is_directive(start, ".rept") || is_directive(start, ".rep");
+		if (statement.starts_block || is_fill(start, statement.length)) {
 			statement.count_at = statement.start + (u32)name_length(start);
+			statement.count_end =
+				statement.start + (statement.starts_block
+							   ? statement.length
+							   : (u32)MIN(strcspn(start, ",;\n"), statement.length));
 			listing.repeats = true;
-			depth++;
 		}
+		depth += statement.starts_block;
 		statement.ends_block = depth && is_directive(start, ".endr");
 		depth -= statement.ends_block;
 		if (statement.length)
@@ -127,9 +140,13 @@ void listing_write(GString *source, struct listing *listing, unsigned number, en
 		}
 		statement->written = (u32)source->len;
 		done = statement->start + statement->length;
-		write_part(source, listing, counts ? statement->count_at : statement->start, done, suffix, arch);
-		if (counts)
-			g_string_append(source, "\n.popsection; .rept 1");
+		if (counts) {
+			write_part(source, listing, statement->count_at, statement->count_end, suffix, arch);
+			g_string_append(source, "\n.popsection; ");
+			write_part(source, listing, statement->start, statement->count_at, suffix, arch);
+			g_string_append(source, " 1");
+		}
+		write_part(source, listing, counts ? statement->count_end : statement->start, done, suffix, arch);
 	}
 	write_part(source, listing, done, (u32)strlen(listing->text), suffix, arch);
 	g_string_append_c(source, '\n');

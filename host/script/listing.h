@@ -8,11 +8,11 @@
 #include "lib/arch.h"
 
 struct statement {
-	u32 start, length; /* in the text, without its labels */
-	u32 count_at;	   /* of a .rept: where its count starts */
-	u32 written;	   /* where it starts in the source */
-	unsigned depth;	   /* how many .rept blocks it is in */
-	bool ends_block, noted;
+	u32 start, length;	 /* in the text, without its labels */
+	u32 count_at, count_end; /* of a .rept, or of a .fill or its like: where its count is */
+	u32 written;		 /* where it starts in the source */
+	unsigned depth;		 /* how many .rept blocks it is in */
+	bool starts_block, ends_block, noted;
 };
 
 struct listing {
@@ -30,7 +30,8 @@ struct listing {
 enum listing_form {
 	LISTING_TOP,	 /* notes only the statements outside any .rept */
 	LISTING_WHOLE,	 /* notes each pass of each statement */
-	LISTING_ONE_PASS /* runs each .rept once, and after its note gives its count as a further note's index */
+	LISTING_ONE_PASS /* runs each .rept and .fill once, and after its note gives its count as a further note's index
+			  */
 };
 
 /* It lasts as long as the program, and so must the text. */

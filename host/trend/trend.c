@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "host/command.h"
+#include "host/report/snippets.h"
 #include "host/trend/shifts.h"
 #include "lib/text.h"
 
@@ -135,7 +136,8 @@ static struct history *history_of(struct trend *trend, const struct experiment *
 {
 	struct arena arena = {0};
 	const char *subject =
-		arena_print(&arena, "%s %s", experiment_label(&arena, experiment, experiment->cpu), metric->name);
+		arena_print(&arena, "%s %s%s", experiment_label(&arena, experiment, experiment->cpu), metric->name,
+			    metric_is_per_copy(metric) ? ", per " G_STRINGIFY(PARTS_OF_A_COPY) " copies" : "");
 	struct history *history = g_hash_table_lookup(trend->history_index, subject);
 
 	if (!history) {
@@ -156,7 +158,7 @@ static void follow_figures(struct trend *trend, const struct run *run, size_t lo
 	for_each_item(experiment, run->experiments) {
 		for_each_item(metric, experiment->metrics) {
 			struct margin margin = figure_margin(run, experiment, metric, trend->fleet.options->threshold);
-			const struct summary *summary = &metric->summary;
+			const struct summary summary = metric_in_parts(metric, PARTS_OF_A_COPY).summary;
 
 			if (metric->exact || isinf(margin.least))
 				continue;
@@ -165,7 +167,7 @@ static void follow_figures(struct trend *trend, const struct run *run, size_t lo
 			margin.least = MAX(margin.least, history->margin.least);
 			history->margin = margin;
 			*list_add(&trend->fleet.arena, &history->points) = (struct point){
-				log, summary->median, summary->median_low, summary->median_high, metric->first_method};
+				log, summary.median, summary.median_low, summary.median_high, metric->first_method};
 		}
 	}
 	for (size_t i = report_headlines(run, headlines); i-- > 0;)
