@@ -3,6 +3,7 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_SEEDS_script := $(wildcard scripts/*.pmu tests/fuzz/*.pmu)
+FUZZ_SEEDS_snippet := $(wildcard tests/fuzz/*.snippet)
 FUZZ_SEEDS_log := $(wildcard tests/fixtures/format-1/*.log)
 # What nothing refers to, since it registers itself.
 FUZZ_WHOLE_log := $(addprefix host/report/,text.c json.c tap.c junit.c csv.c html.c script.c)
@@ -10,7 +11,7 @@ FUZZ_WHOLE_log := $(addprefix host/report/,text.c json.c tap.c junit.c csv.c htm
 fuzz_FLAGS = $(HOSTED_FLAGS) $(GLIB_FLAGS) -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_TARGETS := $(sort $(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_NAMES := $(FUZZ_TARGETS:tests/fuzz/%_fuzz.c=%)
-FUZZ_SOURCES := $(LIB_SOURCES) tests/unit/script/bench.c \
+FUZZ_SOURCES := $(LIB_SOURCES) tests/unit/script/bench.c $(addprefix host/script/,event_list.c listing.c sweep.c) \
 	$(filter-out host/main.c host/script/%,$(call sources,host $(addprefix host/,support target qemu run log report compare fleet trend)))
 
 $(eval $(call flavour,fuzz,$(FUZZ_TARGETS)))

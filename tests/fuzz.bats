@@ -21,6 +21,10 @@ fuzz() {
 	fuzz interpreter 4000
 }
 
+@test "the options of a snippet survive any bytes" {
+	fuzz snippet 1000
+}
+
 @test "the log reader survives any bytes" {
 	fuzz log 1000
 }
