@@ -135,7 +135,7 @@ on() {
 	equal "$(grep -c '^ok .* # SKIP cut short: short.pmu:' short.log)" 3
 	exits 0 barepmu report --format tap short.log
 	contains "$output" $'ok 2 - script.late # SKIP cut short: short.pmu:6: enough\n'
-	contains "$output" $'ok 4 - script.whole\n'
+	equal "${lines[-1]}" "ok 4 - script.whole"
 	exits 0 barepmu report --format junit short.log
 	contains "$output" 'skipped="3"'
 	exits 0 barepmu run --target sim:p5 --baseline short.log short.pmu
