@@ -325,6 +325,8 @@ const struct erratum errata[] = {
 	{KVM_ARM_WRITE_STOPS_EL0, EXPLORED("overflow-missing", "running-write")},
 	{KVM_ARM_LONG_PERIOD, .experiments = "overflow.quiet", .checks = "no-interrupt", .value = 0x7fffffffffffff9c},
 	{KVM_ARM_LONG_PERIOD, EXPLORED("overflow-spurious", "half-way")},
+	/* The overflow that user code did not reach comes after its acknowledgement. */
+	{KVM_ARM_WRITE_STOPS_EL0, EXPLORED("overflow-spurious", "running-write")},
 	{"kvm-arm-no-divider", KVM_ARM, .experiments = "count.divider", .checks = "divides", .size = 1 << 24,
 	 .effect = "KVM keeps PMCR.D, but does not divide the cycles", .source = "Linux 6.12, kvm_pmu_handle_pmcr()"},
 	{"kvm-arm-increment-unfiltered", KVM_ARM, .experiments = "count.increment", .checks = "filtered", .size = 10,

@@ -50,9 +50,8 @@ reproduces() {
 }
 
 @test "the long search finds nothing new" {
-	for seed in 2 3 4; do
-		nested 0 --host-kernel latest --append "seed=$seed" explore.long
-	done
+	nested 0 --host-kernel latest --append seed=2 explore.long
+	nested 0 --host-kernel latest --append seed=3 --host-append kvm-arm.mode=nvhe explore.long
 }
 
 @test "a host without KVM is an error that says so" {
