@@ -117,7 +117,7 @@ static void settle(struct reference *r, const struct pmu_counter *counter)
 	struct reference_counter *c = &r->of[counter->index];
 
 	c->overflow = OVERFLOW_PAST;
-	if (!overflow_is_level(counter))
+	if (!overflow_is_level(counter) && !r->unpaced)
 		r->unsettled &= ~counter_bit(counter);
 	if (c->disturbed)
 		return;

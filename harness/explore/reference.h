@@ -45,7 +45,7 @@ struct reference {
 	u64 least_interrupts, possible_interrupts, unmasks;
 	u64 floor;
 	bool deliverable; /* nothing is masked or left to acknowledge, so the next overflow must interrupt */
-	bool unpaced;	  /* the present workload is owed no interrupt */
+	bool unpaced;	  /* an interrupt from the present workload may come at any later time */
 	unsigned traits;
 };
 

@@ -51,7 +51,9 @@ reproduces() {
 
 @test "the long search finds nothing new" {
 	nested 0 --host-kernel latest --append seed=2 explore.long
-	nested 0 --host-kernel latest --append seed=3 --host-append kvm-arm.mode=nvhe explore.long
+	for seed in 3 4; do
+		nested 0 --host-kernel latest --append "seed=$seed" --host-append kvm-arm.mode=nvhe explore.long
+	done
 }
 
 @test "a host without KVM is an error that says so" {
