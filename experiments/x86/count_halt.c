@@ -24,7 +24,8 @@
 
 #define PASSES 5000
 #define HALT_MICROSECONDS 10000
-#define SLEEP_MICROSECONDS 100
+/* The timer is periodic, and a slow hypervisor must deliver one interrupt before the next is due. */
+#define SLEEP_MICROSECONDS 500
 /* Few cycles have this many branches, so with INV this mask counts cycles. */
 #define NEVER_REACHED 3
 #define LEAD_IN_MOST 64

@@ -102,7 +102,9 @@ latest_passes() {
 	emulates lost-overflow
 	local emulated
 	emulated=$(median_of cost.read rdpmc)
-	healthy mediated --host-kernel latest --host-append "$MODULE.enable_mediated_pmu=1"
+	# KVM lets RDPMC through only if its guest has all of the host's counters, and it offers three fixed ones.
+	# shellcheck disable=SC2046 # an option or none
+	healthy mediated --host-kernel latest --host-append "$MODULE.enable_mediated_pmu=1" $(either "" --set=fixed=3)
 	equal "$(json '.machine["host.enable_mediated_pmu"]')" Y
 	# shellcheck disable=SC2046 # a list of names
 	deviates trapped-ignore-mask $(either "" "misc-enable no-freeze")
