@@ -16,7 +16,7 @@ SECTIONS {
 		*(.text)
 		. = ALIGN(4096);
 		*(.text.switch .text.run_guest .text.world_run .text.cross* .text.host_after_exit .text.host_timer_prepare)
-		*(.text.host_pic_asking .text.account_run .text.schedule_next .text.schedule_budget)
+		*(.text.host_pic_asking .text.account_run .text.shortcut_run .text.schedule_next .text.schedule_budget)
 		*(.text.schedule_wants_pauses .text.vcpu_load .text.vcpu_time .text.vcpu_set_ring .text.nested_intercepts)
 		*(.text.events_* .text.lapic_run_timer .text.lapic_next_vector)
 		*(.text.sim_run .text.sim_budget .text.sim_clock .text.sim_needs .text.sim_take_signals)

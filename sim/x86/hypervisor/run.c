@@ -7,6 +7,7 @@
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/report.h"
 #include "sim/x86/hypervisor/schedule.h"
+#include "sim/x86/hypervisor/shortcut.h"
 #include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define SYSENTER_OR_SYSEXIT TWO_BYTE(0x34)
@@ -181,11 +182,13 @@ static void handle_exit(struct vcpu *vcpu)
 
 void run_guest(void)
 {
-	for (;;) {
+	/* A look at the guest's code costs a walk of its tables, which pays only after a very short run. */
+	for (struct raw_work raw = {0};;) {
 		struct vcpu *vcpu = schedule_next();
 		struct entry entry = prepare_entry(vcpu);
-		struct raw_work raw = entry.facilities ? facilities_run(vcpu, entry) : world_run(&vcpu->world, &entry);
 
+		if (raw.instructions > SHORTCUT_MOST || !shortcut_run(vcpu, &entry, &raw))
+			raw = entry.facilities ? facilities_run(vcpu, entry) : world_run(&vcpu->world, &entry);
 		restore_system_calls(&vcpu->world.vmcb);
 		if (raw.instructions > entry.budget)
 			fail("the guest ran %llu instructions where %llu were allowed, so counts can no longer be "
