@@ -14,7 +14,16 @@ SECTIONS
 {
 	. = 1M;
 	image_start = .;
-	.text : { KEEP(*(.entry)) KEEP(*(.multiboot)) *(.text .text.*) } :image
+	.text : {
+		KEEP(*(.entry)) KEEP(*(.multiboot))
+		/* What runs round each window and in each interrupt shares a few pages, and so few entries of the TLB. */
+		. = ALIGN(4K);
+		*/msr.c.o(.text) */kernel/register.c.o(.text) */window.c.o(.text) */stubs.S.o(.text) */tables.c.o(.text)
+		*/workload.c.o(.text) */loops.S.o(.text) */pmu/counter.c.o(.text) */pmu/pmu.c.o(.text) */tsc.c.o(.text)
+		*/sampler.c.o(.text) */trap.c.o(.text) */pmi.c.o(.text) */guard.c.o(.text) */apic.c.o(.text)
+		*/alarm.c.o(.text)
+		*(.text .text.*)
+	} :image
 	.note.Xen : { *(.note.Xen) } :image :notes
 	.note.gnu.build-id : { build_id_note = .; *(.note.gnu.build-id) } :image :notes
 	.rodata : { *(.rodata .rodata.*) } :image

@@ -385,7 +385,7 @@ static void handler_costs(struct trial *t)
 	pricing_report_clock(t);
 	report_slowdown(t, 10000, 16);
 	report_slowdown(t, 100000, 8);
-	report_slowdown(t, 1000000, 3);
+	report_slowdown(t, 1000000, 2);
 }
 
 EXPERIMENT("cost.handler", handler_costs, "The 2004 table: what each part of an overflow handler costs",

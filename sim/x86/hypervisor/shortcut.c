@@ -1,5 +1,6 @@
 #include "sim/x86/hypervisor/shortcut.h"
 
+#include "sim/x86/hypervisor/apic_registers.h"
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/exits.h"
 #include "sim/x86/hypervisor/fetch.h"
@@ -15,10 +16,22 @@
 #define XOR_SIZE 2
 #define FENCE_SIZE 3
 #define ACCESS_SIZE 2
+#define MODRM_REGISTER 0x38
 
-static bool is_xor(const u8 *code)
+enum opcode {
+	XOR = 0x31,
+	STORE = 0x89,
+	LOAD = 0x8b,
+	/* These follow 0F. */
+	WRMSR = 0x30,
+	RDMSR = 0x32,
+	RDPMC = 0x33,
+	CPUID = 0xa2,
+};
+
+static bool is_xor_into_eax(const u8 *code)
 {
-	return code[0] == 0x31 && code[1] >= 0xc0;
+	return code[0] == XOR && (code[1] & ~MODRM_REGISTER) == 0xc0;
 }
 
 static bool is_fence(const u8 *code)
@@ -26,12 +39,11 @@ static bool is_fence(const u8 *code)
 	return code[0] == 0x0f && code[1] == 0xae && (code[2] == 0xe8 || code[2] == 0xf0);
 }
 
-static void carry_out_xor(struct world *world, u8 modrm)
+static void xor_into_eax(struct world *world, u8 modrm)
 {
-	u64 *target = general_register(world, modrm & 7);
-	u32 result = (u32)(*target ^ *general_register(world, modrm >> 3 & 7));
+	u32 result = (u32)(world->vmcb.rax ^ *general_register(world, modrm >> 3 & 7));
 
-	*target = result;
+	world->vmcb.rax = result;
 	world->vmcb.rflags = (world->vmcb.rflags & ~RFLAGS_ARITHMETIC) | (result ? 0 : RFLAGS_ZF) |
 			     (result >> 31 ? RFLAGS_SF : 0) | (__builtin_parity(result & 0xff) ? 0 : RFLAGS_PF);
 }
@@ -47,33 +59,46 @@ static bool is_undisturbed(const struct vcpu *vcpu, const struct entry *entry)
 	       in_64_bit_code(vmcb);
 }
 
+/* Describes the exit that the instruction would take, if it is an access. An APIC's must go by the pointer in RSI. */
+static bool describe_exit(struct vcpu *vcpu, const u8 *code)
+{
+	struct vmcb *vmcb = &vcpu->world.vmcb;
+
+	if ((code[0] == STORE || code[0] == LOAD) && (code[1] & ~MODRM_REGISTER) == RSI) {
+		vmcb->exit_code = EXIT_NESTED_FAULT;
+		vmcb->exit_info_1 = code[0] == STORE ? FAULT_WRITE : 0;
+		vmcb->exit_info_2 = guest_physical(vmcb, vcpu->world.registers[RSI]);
+		return vmcb->exit_info_2 - APIC_ADDRESS < PAGE_SIZE;
+	}
+	if (code[0] != 0x0f)
+		return false;
+	vmcb->exit_code = code[1] == RDPMC ? EXIT_RDPMC : code[1] == CPUID ? EXIT_CPUID : EXIT_MSR;
+	vmcb->exit_info_1 = code[1] == WRMSR;
+	return vmcb->exit_code != EXIT_MSR || ((code[1] == WRMSR || code[1] == RDMSR) && msr_map_traps(msr_map, vcpu));
+}
+
 bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work *raw)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
-	const u8 *start = is_undisturbed(vcpu, entry) ? instruction_bytes(vmcb) : NULL, *code = start;
-	unsigned passed = 0;
+	const u8 *start = is_undisturbed(vcpu, entry) ? instruction_bytes(vmcb) : NULL;
 
 	if (!start)
 		return false;
-	/* Only the first may be an XOR, and not of ECX, so the MSR's number is known before anything changes. */
-	bool flips = is_xor(code) && (code[1] & 7) != RCX;
 
-	for (code += flips ? XOR_SIZE : 0, passed = flips; passed < SHORTCUT_MOST && is_fence(code); passed++)
+	bool has_xor = is_xor_into_eax(start);
+	const u8 *code = start + (has_xor ? XOR_SIZE : 0);
+	unsigned passed = has_xor;
+
+	for (; passed < SHORTCUT_MOST && is_fence(code); passed++)
 		code += FENCE_SIZE;
-	if (code[0] != 0x0f)
+	if (!describe_exit(vcpu, code))
 		return false;
-	vmcb->exit_info_1 = code[1] == 0x30;
-	if ((code[1] == 0x30 || code[1] == 0x32) && msr_map_traps(msr_map, vcpu))
-		vmcb->exit_code = EXIT_MSR;
-	else if (code[1] == 0x33 || code[1] == 0xa2)
-		vmcb->exit_code = code[1] == 0x33 ? EXIT_RDPMC : EXIT_CPUID;
-	else
-		return false;
-	if (flips)
-		carry_out_xor(&vcpu->world, start[1]);
+	if (has_xor)
+		xor_into_eax(&vcpu->world, start[1]);
 	vmcb->rip += (u64)(code - start);
 	vmcb->cut_short = 0;
 	vcpu->world.trapped_size = ACCESS_SIZE;
-	*raw = (struct raw_work){.instructions = passed + qemu_habits.counted[vmcb->exit_code]};
+	*raw = (struct raw_work){.instructions = passed};
+	raw->instructions += vmcb->exit_code != EXIT_NESTED_FAULT && qemu_habits.counted[vmcb->exit_code];
 	return true;
 }
