@@ -12,6 +12,9 @@ metric() {
 # handler_instructions TARGET [SETTINGS]: from NMI entry to IRET.
 handler_instructions() { metric round-trip --target "$1" --set "$UNIT_COSTS${2:+,$2}" cost.interrupt; }
 
+# sampler_instructions TARGET: from entry to return, for each interrupt of a script's sample().
+sampler_instructions() { metric sampler --target "$1" --set "$UNIT_COSTS" "$ROOT/tests/bench/sampler.pmu"; }
+
 # handler_accesses TARGET [SETTINGS]: each shows as 1,000 ticks more.
 handler_accesses() {
 	local plain slow

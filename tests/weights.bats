@@ -12,7 +12,11 @@ between() { ((${1:-0} >= $2 && $1 <= $3)) || { echo "saw '$1', not $2 to $3" && 
 	between "$(handler_instructions sim:intel apic-mode=4)" 10 40
 }
 
-@test "it makes no access that the hardware does not require" {
+@test "the usual handler takes at most 300 instructions" {
+	between "$(sampler_instructions sim:intel)" 50 300
+}
+
+@test "the minimal handler makes no access that the hardware does not require" {
 	equal "$(handler_accesses sim:intel)" 3
 	equal "$(handler_accesses sim:amd version=2)" 1
 }
@@ -24,7 +28,7 @@ between() { ((${1:-0} >= $2 && $1 <= $3)) || { echo "saw '$1', not $2 to $3" && 
 
 @test "the default run passes without a warning, inside its budgets" {
 	read -r exits instructions bytes <<<"$(default_run "$BATS_TEST_TMPDIR/log")"
-	between "$exits" 1 150000
+	between "$exits" 1 120000
 	between "$instructions" 1 500000000
 	between "$bytes" 1 $((64 * 1024))
 }
