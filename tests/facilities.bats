@@ -65,6 +65,14 @@ statuses() { json --arg group "$1." '[.experiments[] | select(.name | startswith
 	contains "$(reason_of lbr.stack)" "KVM records nothing"
 }
 
+@test "what stock KVM and QEMU do to the facilities fails nothing, and skips no more than it must" {
+	exits 0 barepmu run --target sim:intel --set lbr=1 --fault kvm-shares-facilities --format json pebs.{buffer,cost} lbr.stack
+	equal "$(json '[.experiments[].status] | join(" ")')" "pass pass pass"
+	exits 0 barepmu run --target sim:intel --fault kvm-pebs-without-format --format json register.cpuid 'pebs.*' lbr.freeze
+	equal "$(status_of register.cpuid) $(statuses pebs) $(statuses lbr)" "warn skip pass"
+	contains "$(reason_of pebs.records)" "migratable=no"
+}
+
 @test "no facility stays on after an experiment dies, or after a script" {
 	local machine registers
 	cp "$BUILD"/barepmu{,-sim-x86.elf,-sim-plugin.so} "$BATS_TEST_TMPDIR"

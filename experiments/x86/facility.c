@@ -118,6 +118,28 @@ bool attempt(struct trial *t, void (*run)(const void *context), const void *cont
 	return !now.silent;
 }
 
+struct read_back {
+	u32 number;
+	u64 value, mask;
+};
+
+static void read_back(const void *context)
+{
+	const struct read_back *wanted = context;
+
+	register_write(wanted->number, wanted->value);
+	expect_bits("read-back", register_read(wanted->number) & wanted->mask, wanted->value & wanted->mask);
+	register_write(wanted->number, 0);
+	expect_bits("read-back", register_read(wanted->number) & wanted->mask, 0);
+}
+
+/* KVM gives up an LBR that is off, and what was written to it, when its thread is preempted (intel_pmu_cleanup). */
+void check_read_back(struct trial *t, const char *name, u32 number, u64 value, u64 mask)
+{
+	trial_case(t, .access = name);
+	attempt(t, read_back, &(struct read_back){number, value, mask});
+}
+
 void check_control(struct trial *t, const char *name, u32 number, u64 writable, u64 reserved)
 {
 	check_advise(t, "reserved",
@@ -127,11 +149,7 @@ void check_control(struct trial *t, const char *name, u32 number, u64 writable, 
 		trial_case(t, .access = name, VALUE(left & -left));
 		check_faults(t, "reserved", register_try_write(number, left & -left), true);
 	}
-	trial_case(t, .access = name);
-	register_write(number, writable);
-	check_bits(t, "read-back", register_read(number), writable);
-	register_write(number, 0);
-	check_bits(t, "read-back", register_read(number), 0);
+	check_read_back(t, name, number, writable, ~0ULL);
 }
 
 unsigned facility_samples(void)

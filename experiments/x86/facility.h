@@ -27,6 +27,8 @@ void expect_guest_address(u64 address);
 /* Expects that the facility recorded something, and returns whether it did. */
 bool expect_recorded(bool recorded);
 
+/* Checks that these bits of a register keep the value, and then 0. */
+void check_read_back(struct trial *t, const char *name, u32 number, u64 value, u64 mask);
 /*
  * Checks that the `writable` bits of a register read back, and leaves it 0. Under a hypervisor it also warns unless
  * each of the `reserved` bits faults. On hardware they may have another use.

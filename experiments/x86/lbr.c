@@ -37,6 +37,7 @@ _Static_assert(3 * LBR_DEPTH_MOST + 1 <= READS_MOST, "lbr.cost reads every regis
 /* These two are addresses in each half of the space. No source says what AMD does with a write of the top bits. */
 #define KERNEL_ADDRESS 0xffff9abc12345678ULL
 #define USER_ADDRESS 0x5abc12345678ULL
+#define ADDRESS_BITS low_bits(48) /* the rest are flags, in some formats */
 #define SOME_CYCLES 0x1234
 #define LBR_CTL_CALL_STACK 0x8
 #define LBR_CTL_RESERVED 0x80fff8
@@ -117,12 +118,28 @@ static void expect_chain(const char *name, unsigned count, unsigned passes, cons
 		expect_bits(name, 0, link_before(&at, total, filter).from);
 }
 
+/* Moves a fused entry's address on to the next branch, as Linux does (amd_pmu_lbr_filter). */
+static void unfuse(struct lbr_entry *entry)
+{
+	u64 branch = (uintptr_t)chain_return;
+
+	for (const struct link *link = chain_links; link < chain_links + CHAIN_LINKS; link++)
+		if (link->from >= entry->from && link->from < branch)
+			branch = link->from;
+	entry->from = branch;
+}
+
 static unsigned record(const struct workload *workload, unsigned passes, const struct filter *filter)
 {
 	struct lbr_switch writes = lbr_prepare(&lbr, filter->rings, filter->types, false);
 
 	workload_run_gated(workload, passes, writes.on, writes.off, filter->user);
-	return lbr_read(&lbr, entries, LBR_DEPTH_MOST);
+	unsigned count = lbr_read(&lbr, entries, LBR_DEPTH_MOST);
+
+	for (struct lbr_entry *entry = entries; lbr.fuses && entry < entries + count; entry++)
+		if (is_of_chain(entry))
+			unfuse(entry);
+	return count;
 }
 
 static void fill_stack(const void *unused)
@@ -149,14 +166,6 @@ static void cross_exits(const void *unused)
 	expect_guest_entries(record(&workload_cpuids, 1, &everything));
 }
 
-static void check_entry(struct trial *t, const char *name, u32 number, u64 value)
-{
-	trial_case(t, .access = name);
-	register_write(number, value);
-	check_bits(t, "read-back", lbr_address(register_read(number)), value);
-	register_write(number, 0);
-}
-
 static void check_controls(struct trial *t)
 {
 	bool architectural = lbr.kind == LBR_ARCHITECTURAL, legacy = lbr.kind == LBR_LEGACY;
@@ -173,10 +182,10 @@ static void check_controls(struct trial *t)
 	/* Linux gives up a hypervisor's LBR unless this reads back (check_msr). */
 	if (legacy && machine.hypervisor[0])
 		check_control(t, "LASTBRANCH_TOS", MSR_LASTBRANCH_TOS, lbr.depth - 1, 0);
-	check_entry(t, "from", lbr.from + last, address);
-	check_entry(t, "to", lbr.to + last, address);
+	check_read_back(t, "from", lbr.from + last, address, ADDRESS_BITS);
+	check_read_back(t, "to", lbr.to + last, address, ADDRESS_BITS);
 	if (lbr.info)
-		check_entry(t, "info", lbr.info + last, SOME_CYCLES);
+		check_read_back(t, "info", lbr.info + last, SOME_CYCLES, ADDRESS_BITS);
 	for (unsigned depth = 8; architectural && depth <= lbr.depth + 8; depth += 8) {
 		trial_case(t, .access = "LBR_DEPTH", VALUE(depth));
 		if (!(lbr.depths & BIT(depth / 8 - 1)))

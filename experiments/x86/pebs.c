@@ -52,6 +52,7 @@ enum {
 struct pebs pebs;
 static struct lbr lbr; /* absent, unless it is to record the loop */
 static volatile unsigned interrupts;
+static volatile u64 acknowledged;
 
 static bool counts(const struct pmu_counter *counter, enum event_id event)
 {
@@ -59,12 +60,10 @@ static bool counts(const struct pmu_counter *counter, enum event_id event)
 	       (u16)counter->setting.event.code == (u16)pmu_here()->events[event].code;
 }
 
-/* Counter 0 may be unable to sample instructions. */
+/* KVM makes records only if its host chose the guest's counter, and the host chooses the first that is free. */
 static struct pmu_counter *pick_general(counter_set counters)
 {
-	counter_set general = counters & pmu_counters_with(pmu_here(), PMU_GENERAL), later = general & (general - 1);
-
-	return pmu_first(pmu_here(), later ? later : general);
+	return pmu_first(pmu_here(), counters & pmu_counters_with(pmu_here(), PMU_GENERAL));
 }
 
 struct pmu_counter *pebs_open(struct trial *t)
@@ -312,12 +311,19 @@ static void records(struct trial *t)
 	check_controls(t);
 }
 
-/* It comes by a vector, so that a foreign NMI is not taken for it. */
+/*
+ * It comes by a vector, so that a foreign NMI is not taken for it. From Haswell, it may come again if LVTPC is unmasked
+ * before the status is cleared (Linux, intel_pmu_handle_irq).
+ */
 static bool count_interrupt(const struct interrupted *at)
 {
-	if (at->maskable && ++interrupts < LISTENER_STORM)
+	if (!at->maskable)
+		return false;
+	acknowledged |= register_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_OVF_DS_BUFFER;
+	register_write(IA32_PERF_GLOBAL_OVF_CTRL, acknowledged);
+	if (++interrupts < LISTENER_STORM)
 		pmi_unmask();
-	return at->maskable;
+	return true;
 }
 
 struct buffer_case {
@@ -330,8 +336,7 @@ struct buffer_case {
 #define THRESHOLD 3
 #define CAPACITY 4
 
-/* The SDM would have the maximum a byte past the last record, and Linux has it at its end. A core may stop one short.
- */
+/* The SDM puts the maximum a byte past the last record, and Linux at its end. So a core may stop one short. */
 static const struct buffer_case buffer_cases[] = {
 	{"at-threshold", THRESHOLD, THRESHOLD, THRESHOLD, THRESHOLD, RING_KERNEL, false, false, false},
 	{"below-threshold", THRESHOLD - 1, THRESHOLD, THRESHOLD - 1, THRESHOLD - 1, RING_USER, true, false, false},
@@ -344,7 +349,7 @@ static const struct buffer_case buffer_cases[] = {
 
 static struct pebs_request buffer_request;
 
-/* Returns the global status. */
+/* Returns the global status, with what the handler cleared. */
 static u64 fill_buffer(struct pmu_counter *counter, const struct buffer_case *wanted)
 {
 	const struct pmu_counter *other = pmu_first(pmu_here(), pebs.counters & ~counter_bit(counter));
@@ -352,6 +357,7 @@ static u64 fill_buffer(struct pmu_counter *counter, const struct buffer_case *wa
 	buffer_request = (struct pebs_request){counter,		  wanted->rings, FIRST_PERIOD, PERIOD,
 					       wanted->threshold, CAPACITY,	 .basic = true};
 	interrupts = 0;
+	acknowledged = 0;
 	pmi_attach(PMI_VECTOR, count_interrupt);
 	pebs_start(&pebs, &buffer_request);
 	if (wanted->disabled)
@@ -359,7 +365,7 @@ static u64 fill_buffer(struct pmu_counter *counter, const struct buffer_case *wa
 	pebs_run(&buffer_request, wanted->periods, wanted->user);
 	await_stragglers();
 	pmi_detach();
-	return pebs_stop(&buffer_request);
+	return pebs_stop(&buffer_request) | acknowledged;
 }
 
 bool pebs_interrupt_once(struct pmu_counter *counter)

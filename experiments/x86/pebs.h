@@ -17,7 +17,7 @@ extern const char marked_xmm_code[], marked_code[], marked_decrement[], marked_f
 /* The description of the PEBS that is open. */
 extern struct pebs pebs;
 
-/* Opens PEBS and returns a general counter for it, one of instructions if there is any, or skips and returns NULL. */
+/* Opens PEBS and returns the first general counter that can use it, or skips and returns NULL. */
 struct pmu_counter *pebs_open(struct trial *t);
 /* Runs the loop, with the request's counter started, for so many periods and a half. */
 void pebs_run(const struct pebs_request *request, unsigned periods, bool user);

@@ -21,7 +21,9 @@
 #include "pmu/x86/intel.h"
 #include "pmu/x86/intel_cpuid.h"
 #include "pmu/x86/intel_registers.h"
+#include "pmu/x86/metrics.h"
 #include "pmu/x86/misc_enable.h"
+#include "pmu/x86/pebs.h"
 #include "pmu/x86/selector.h"
 
 #define CPUID_7_1_EAX_ARCH_PERFMON_EXT BIT(8)
@@ -39,9 +41,7 @@ enum {
 	IRPERF = 1 << 1,
 	LBR_V2 = 1 << 1,
 };
-#define METRICS_REGISTER 0x329
 #define TRACE_REGISTER 0x570
-#define DEBUG_STORE_REGISTER 0x600
 #define IRPERF_REGISTER 0xc00000e9
 #define CACHE_SELECTOR 0xc0010230
 #define NORTHBRIDGE_SELECTOR 0xc0010240
@@ -141,8 +141,10 @@ static void check_intel_facilities(struct trial *t)
 													   : 0);
 	expect_none(t, "a hybrid part with no core type", (seventh.edx & HYBRID) && !type);
 	expect_none(t, "a reserved core type", type == SMALL_CORE || type == BIG_CORE ? 0 : type);
-	expect_register(t, debug_store, "the debug store", DEBUG_STORE_REGISTER);
-	expect_register(t, capabilities & PERF_CAPABILITIES_METRICS, "top-down metrics", METRICS_REGISTER);
+	expect_register(t, debug_store, "the debug store", IA32_DS_AREA);
+	expect_register(t, t->pmu->version >= 2 && pmu_is_intel(t->pmu) && pebs_is_advertised(), "PEBS",
+			IA32_PEBS_ENABLE);
+	expect_register(t, capabilities & PERF_CAPABILITIES_METRICS, "top-down metrics", PERF_METRICS);
 	expect_register(t, seventh.ebx & PROCESSOR_TRACE, "Processor Trace", TRACE_REGISTER);
 }
 

@@ -5,7 +5,7 @@
  * topdown.slots counts straight and unpredictable code beside its cycles:
  * 1. On fixed counter 3, expect a core's width of slots in each cycle.
  * 2. On a small core's fixed counters 4 to 6, expect about a retiring slot for each instruction, more bad speculation
- * in the unpredictable code, and no more slots in all than the cycles have.
+ *    in the unpredictable code, and no more slots in all than the cycles have.
  *
  * topdown.metrics reads PERF_METRICS after the same two workloads:
  * 1. Expect the four shares to sum to the whole, RDPMC and RDMSR to agree, and no part to exceed its share.

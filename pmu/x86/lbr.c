@@ -89,6 +89,7 @@ static struct lbr describe_amd(struct cpuid leaf)
 			    .enable = DBG_EXTN_CFG_LBRV2EN,
 			    .filters_rings = true,
 			    .filters_types = true,
+			    .fuses = true,
 			    .freezes = leaf.eax & CPUID_80000022_EAX_LBR_FREEZE,
 			    .freeze_sets_status = true};
 }

@@ -36,6 +36,7 @@ struct lbr {
 	u64 enable;
 	bool filters_rings, filters_types, tells_type, has_call_stack;
 	bool calls_need_jumps; /* by an erratum, the filter passes calls only together with jumps */
+	bool fuses; /* an entry may come from an instruction that was fused with its branch, just before it */
 	bool freezes, freeze_sets_status;
 };
 

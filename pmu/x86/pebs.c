@@ -49,7 +49,7 @@ static bool has_debug_store(void)
 	return cpuid_raw(1, 0).edx & CPUID_1_EDX_DS;
 }
 
-static bool is_advertised(void)
+bool pebs_is_advertised(void)
 {
 	u64 misc = 0;
 
@@ -64,7 +64,7 @@ static unsigned format_of(u64 capabilities)
 /* Only the debug store's 64-bit layout is known here. */
 bool pebs_is_unknown(void)
 {
-	return is_advertised() &&
+	return pebs_is_advertised() &&
 	       (!(cpuid_raw(1, 0).ecx & CPUID_1_ECX_DTES64) || format_of(intel_capabilities()) > LAST_FORMAT);
 }
 
@@ -79,10 +79,13 @@ static bool has_mended_microcode(void)
 
 static const char *probe(const struct pmu *pmu)
 {
-	if (pmu->version < 2 || !is_advertised())
+	if (pmu->version < 2 || !pebs_is_advertised())
 		return "this CPU offers no PEBS";
 	if (pebs_is_unknown())
 		return "this CPU's PEBS has a format that barepmu does not know";
+	/* KVM has the register only if it was given a format (intel_is_valid_msr). register.cpuid warns of this. */
+	if (machine.hypervisor[0] && !format_of(intel_capabilities()) && register_try_read(IA32_PEBS_ENABLE, &(u64){0}))
+		return "this hypervisor gives its PEBS no format, which QEMU passes on only with migratable=no";
 	if (intel_this_core() == CORE_MEROM && machine.model == MODEL_MEROM)
 		return "PEBS is unreliable on this Core 2 (errata AJ67 to AJ69), and Linux does not use it";
 	if (intel_this_core() == CORE_SANDY_BRIDGE && !has_mended_microcode())

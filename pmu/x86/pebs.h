@@ -42,6 +42,7 @@ struct pebs_record {
 
 extern const struct pmu_facility pebs_facility;
 
+bool pebs_is_advertised(void);
 /* Returns whether the CPU advertises a PEBS that pebs_describe() does not know. */
 bool pebs_is_unknown(void);
 struct pebs pebs_describe(const struct pmu *pmu);

@@ -6,6 +6,7 @@
 #include "sim/x86/disturbance.h"
 #include "sim/x86/families/intel.h"
 #include "sim/x86/families/pebs.h"
+#include "sim/x86/lvt.h"
 
 #define MILLISECOND 1000000ULL
 
@@ -159,13 +160,17 @@ static void overflow(struct sim_cpu *cpu, struct overflow *overflow)
 	}
 }
 
-/* AMD also keeps branches of wrong paths, and marks some entries as erroneous (erratum 1452). */
+/*
+ * AMD also keeps branches of wrong paths, and marks some entries as erroneous (erratum 1452). A fused branch has the
+ * address of the instruction before it (Linux, amd_pmu_lbr_filter), which is taken here to be a byte long.
+ */
 static void speculate(struct sim_cpu *cpu, struct lbr_entry *entry, u64 *random)
 {
 	u64 marks = one_of(random, 2) ? AMD_LBR_TO_SPECULATIVE : AMD_LBR_TO_VALID | AMD_LBR_TO_ERRONEOUS;
 
 	if (one_of(random, WRONG_PATH_CHANCES))
 		lbr_push(cpu, &(struct lbr_entry){.from = entry->from + 1, .to = entry->from | marks});
+	entry->from -= entry->info >> LBR_INFO_TYPE_SHIFT == BRANCH_CONDITIONAL;
 	entry->from |= random_next(random) & LBR_MISPREDICTED;
 	entry->to |= random_next(random) & AMD_LBR_TO_SPECULATIVE;
 }
@@ -186,6 +191,14 @@ static void flag_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
 		entry->to = (entry->to & low_bits(48)) | random_next(random) << 48;
 }
 
+/* From Haswell, unmasking LVTPC before the status is cleared may interrupt again (Linux, intel_pmu_handle_irq). */
+static void repeat_buffer_interrupt(struct sim_cpu *cpu, struct access *access)
+{
+	if (access->kind == ACCESS_APIC_WRITE && access->address == APIC_LVTPC && !(access->value & LVT_MASKED) &&
+	    cpu->pebs.enable && (cpu->status & GLOBAL_STATUS_OVF_DS_BUFFER))
+		raise_pmi(cpu, 0, true);
+}
+
 static u64 rdtsc(const struct sim_cpu *cpu, u64 tsc)
 {
 	return tsc - tsc % noises[cpu->index].character.tsc_step;
@@ -193,6 +206,7 @@ static u64 rdtsc(const struct sim_cpu *cpu, u64 tsc)
 
 const struct layer noise_layer = {
 	.boot = boot,
+	.after = repeat_buffer_interrupt,
 	.step = step,
 	.stepped = disturb,
 	.overflow = overflow,

@@ -5,6 +5,7 @@
  */
 #include "lib/random.h"
 #include "sim/x86/families/amd.h"
+#include "sim/x86/lvt.h"
 
 #define FEATURE_EXTENDED_APIC (1U << 3)
 #define FEATURE_IBS (1U << 10)
@@ -28,7 +29,6 @@
 #define APIC_EXTENDED_LVT0 0x500
 #define EXTENDED_LVTS 4
 #define LVT_BITS 0x107ffU
-#define LVT_MASKED 0x10000U
 #define LVT_MODE 0x700U
 #define LVT_NMI 0x400U
 

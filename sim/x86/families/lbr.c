@@ -21,7 +21,6 @@
 #define LBR_FORMAT_ARCHITECTURAL 0x3f
 #define LBR_SELECT_BITS 0x1ff
 #define LBR_CTL_BITS 0x7f0007
-#define LBR_INFO_TYPE_SHIFT 56
 #define LBR_TYPE_OTHER 8
 #define DBG_EXTN_CFG_LBRV2EN BIT(6)
 #define AMD_ADDRESS_BITS 58
@@ -198,7 +197,7 @@ void sim_branch(struct sim_cpu *cpu, const struct branch *branch, unsigned ring)
 
 	if (!(sim_branch_types(cpu) & BIT(branch->type)) || !(cpu->lbr.rings & BIT(ring)))
 		return;
-	if (cpu->lbr.control & LBR_CTL_LBREN)
+	if (cpu->machine->lbr == LBR_MODERN)
 		entry.info = (u64)(branch->type == BRANCH_FAR ? LBR_TYPE_OTHER : branch->type) << LBR_INFO_TYPE_SHIFT;
 	if (cpu->lbr.control & DBG_EXTN_CFG_LBRV2EN) {
 		entry.from &= low_bits(AMD_ADDRESS_BITS);

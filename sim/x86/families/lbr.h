@@ -16,6 +16,7 @@
 #define DEBUGCTL_FREEZE_LBRS_ON_PMI BIT(11)
 #define GLOBAL_STATUS_LBR_FRZ BIT(58)
 #define LBR_CTL_LBREN BIT(0)
+#define LBR_INFO_TYPE_SHIFT 56
 #define AMD_LBR_TO_VALID BIT(63)
 
 /* These are the values of --set lbr=. */
@@ -32,7 +33,7 @@ struct legacy_lbr {
 	bool filters;
 };
 
-/* What the registers will hold for one branch. */
+/* What the registers will hold for one branch. AMD has none for `info`, which there only tells layers the type. */
 struct lbr_entry {
 	u64 from, to, info;
 };

@@ -8,14 +8,12 @@
 #include "sim/x86/families/netburst.h"
 
 #include "lib/random.h"
+#include "sim/x86/lvt.h"
 
 #define COUNTERS 18
 #define MAX_THRESHOLD 15
 #define ACTIVE_THREAD_SINGLE 1
 #define ACTIVE_THREAD_ANY 3
-
-#define APIC_LVTPC 0x340
-#define LVT_MASKED BIT(16)
 
 #define CORRUPT_WRITE_CHANCES 4
 /* Waiting exactly for a rare event would mean single-stepping. */

@@ -6,6 +6,7 @@
 #include "sim/x86/faults/fault.h"
 
 #define HOST_ADDRESS 0xffffffff81e01234ULL
+#define CAPABILITIES_OF_PEBS 0x4fc0ULL
 #define BASIC_WORDS 4
 #define LBR_GROUP_WORDS(groups) (3 * (bit_field(groups, 31, 24) + 1))
 
@@ -109,7 +110,7 @@ PEBS_FAULT("pebs-counter-silent", "pebs.records", "fail", "counter 2 makes no re
 static void lose_two_counters(struct sim_cpu *cpu, struct record *record)
 {
 	(void)cpu;
-	record->fits &= !(record->counters & (BIT(1) | BIT(2)));
+	record->fits &= !(record->counters & (BIT(0) | BIT(1)));
 }
 
 static void lose_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
@@ -119,8 +120,39 @@ static void lose_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
 }
 
 PEBS_FAULT("kvm-host-takes-facilities", "pebs.records", "warn",
-	   "KVM's host has taken the LBR and moved counters 1 and 2, so these record nothing", .min_counters = 3,
+	   "KVM's host has taken the LBR and moved counters 0 and 1, so these record nothing", .min_counters = 3,
 	   .layer.record = lose_two_counters, .layer.branch = lose_branch, .layer.cpuid = kvm_show_signature);
+
+/* KVM stops a counter that the host has put on another, and the host puts a lone event on its first. */
+static void keep_first_counter(struct sim_cpu *cpu, struct record *record)
+{
+	(void)cpu;
+	record->fits &= record->counters == BIT(0);
+}
+
+/* KVM gives up an LBR that is off whenever its thread is scheduled in (intel_pmu_cleanup). */
+static void forget_entry(struct sim_cpu *cpu, struct access *access)
+{
+	if (is_write(access, ROLE_FACILITY) && access->value &&
+	    (uintptr_t)access->msr->storage - (uintptr_t)cpu->lbr.from < sizeof(cpu->lbr.from) && !cpu->fault_state++)
+		*access->msr->storage = 0;
+}
+
+PEBS_FAULT("kvm-shares-facilities", "pebs.records", "warn",
+	   "as under stock KVM, only counter 0 makes records, and a write to the stopped LBR may be lost",
+	   .min_counters = 2, .layer.record = keep_first_counter, .layer.after = forget_entry,
+	   .layer.cpuid = kvm_show_signature);
+
+static void hide_format(struct sim_cpu *cpu, struct access *access)
+{
+	if (access->msr && access->address == IA32_PEBS_ENABLE)
+		settle(access, SIM_GENERAL_PROTECTION);
+	*find_msr(cpu, IA32_PERF_CAPABILITIES)->storage &= ~CAPABILITIES_OF_PEBS;
+}
+
+PEBS_FAULT("kvm-pebs-without-format", "register.cpuid", "warn",
+	   "PEBS is advertised with no format and no IA32_PEBS_ENABLE, as by QEMU's migratable -cpu host",
+	   .layer.before = hide_format);
 
 static void accept_any_enable(struct sim_cpu *cpu)
 {

@@ -1,9 +1,8 @@
 /* State that outlives what it was for: an old period, an old vector, a freeze, a saved reading. */
 #include "sim/x86/families/intel.h"
 #include "sim/x86/faults/fault.h"
+#include "sim/x86/lvt.h"
 
-#define APIC_LVTPC 0x340
-#define LVT_MASKED (1U << 16)
 #define LVT_MODE_AND_VECTOR 0x7ffU
 #define LVT_MODE 0x700U
 #define NEAR_OVERFLOW 100000
