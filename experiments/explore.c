@@ -6,7 +6,8 @@
  * 2. Hold each count, status bit and number of interrupts against a reference of the documented behaviour.
  * 3. Repeat a sequence that departs from it. One that does so every time is no noise, unless it had an NMI too many
  *    and one also comes in as long a time with the PMU idle.
- * 4. Leave out every step that the mismatch does not need, and log the rest as a script.
+ * 4. Leave out every step that the mismatch does not need. See that a failure also shows at a script's pace and with no
+ *    pause or replay before it, and log the steps as a script.
  *
  * The search ends at its first failure, and goes on past a known deviation.
  *
@@ -17,7 +18,7 @@
 #include "harness/errata.h"
 #include "harness/experiment.h"
 #include "harness/explore/options.h"
-#include "harness/explore/replay.h"
+#include "harness/explore/shrink.h"
 #include "harness/patience.h"
 #include "harness/script/arch.h"
 #include "kernel/time.h"
@@ -50,7 +51,7 @@ static const struct {
 };
 
 static struct search {
-	struct sequence sequence, smaller;
+	struct sequence sequence, whole;
 	struct replay replay;
 	u64 seed;
 	unsigned number;
@@ -83,104 +84,13 @@ static u64 find_skid(struct trial *t)
 static bool always_shows(struct trial *t, enum mismatch kind)
 {
 	for (unsigned tries = 1; tries < TRIES; tries++) {
-		halt_for(250ULL << 2 * tries);
+		halt_for(FIRST_PAUSE_MICROSECONDS << 2 * (tries - 1));
 		if (replay(t, &search.replay, &search.sequence) != kind) {
 			disagreement_note(t, "sequence %u went wrong, but not every time", search.number);
 			return false;
 		}
 	}
 	return true;
-}
-
-/* Adopts the smaller sequence if it shows the mismatch twice. */
-static bool adopt_smaller(struct trial *t, enum mismatch kind)
-{
-	for (unsigned times = 0; times < 2; times++)
-		if (replay(t, &search.replay, &search.smaller) != kind)
-			return false;
-	search.smaller.count = search.replay.played;
-	search.sequence = search.smaller;
-	return true;
-}
-
-enum simplification {
-	PLAIN_WORKLOAD,
-	NO_GATE,
-	NO_INTERRUPT,
-	NO_USER,
-	NO_ALIAS,
-	NO_FIRST_COUNTER,
-	NO_LAST_COUNTER,
-	SIMPLIFICATIONS,
-};
-
-/* Clears the flag, and returns whether it was set. */
-static bool cleared(bool *flag)
-{
-	bool was_set = *flag;
-
-	*flag = false;
-	return was_set;
-}
-
-/* Returns whether that changed the step. */
-static bool simplify(struct sequence_step *step, enum simplification way)
-{
-	switch (way) {
-	case PLAIN_WORKLOAD:
-		if (!step->workload || step->workload == &workload_loop)
-			return false;
-		step->value *= step->workload->instructions / 2;
-		step->workload = &workload_loop;
-		return true;
-	case NO_GATE:
-		if (step->action != ACT_GATED)
-			return false;
-		step->action = ACT_RUN;
-		step->counters = 0;
-		return true;
-	case NO_INTERRUPT:
-		return !search.sequence.shares_controls && cleared(&step->interrupt);
-	case NO_USER:
-		return cleared(&step->user);
-	case NO_ALIAS:
-		return cleared(&step->by_alias);
-	default:
-		if (set_size(step->counters) < 2)
-			return false;
-		step->counters &= ~set_end(step->counters, way == NO_LAST_COUNTER);
-		return true;
-	}
-}
-
-static bool shrink_step(struct trial *t, enum mismatch kind, unsigned index)
-{
-	struct sequence *smaller = &search.smaller;
-	bool shrunk = false;
-
-	*smaller = search.sequence;
-	smaller->count--;
-	for (unsigned i = index; i < smaller->count; i++)
-		smaller->steps[i] = smaller->steps[i + 1];
-	if (adopt_smaller(t, kind))
-		return true;
-	for (enum simplification way = 0; way < SIMPLIFICATIONS && index < search.sequence.count; way++) {
-		*smaller = search.sequence;
-		shrunk |= simplify(&smaller->steps[index], way) && adopt_smaller(t, kind);
-	}
-	return shrunk;
-}
-
-static void shrink(struct trial *t, enum mismatch kind)
-{
-	for (bool shrunk = true; shrunk;) {
-		shrunk = false;
-		for (unsigned index = search.sequence.count; index-- > 0;)
-			shrunk |= index < search.sequence.count && shrink_step(t, kind, index);
-	}
-	search.smaller = search.sequence;
-	search.smaller.delivery = script_pmi_delivery;
-	adopt_smaller(t, kind);
 }
 
 static bool is_excused(enum mismatch kind, unsigned traits)
@@ -191,16 +101,17 @@ static bool is_excused(enum mismatch kind, unsigned traits)
 	return false;
 }
 
-/* Errata choose their cases by the traits, which stand for the workload. Returns whether one excused the mismatch. */
-static bool report(struct trial *t, enum mismatch kind)
+/* Sets the case. Errata choose theirs by the traits, which stand for the workload. Returns whether one applies. */
+static bool is_known(struct trial *t, enum mismatch kind)
 {
 	static const char *const trait_names[] = {"trapped",   "running-write", "one-short", "status-set",
 						  "bad-index", "negative",	"half-way"};
+	static char traits[80];
 	const struct replay *r = &search.replay;
-	char expected[160], observed[160], traits[80] = "";
 	const char *event = NULL;
 	counter_set counters = 0;
 
+	traits[0] = 0;
 	for (unsigned i = 0; i < ARRAY_SIZE(trait_names); i++)
 		if (r->traits & BIT(i))
 			format_append(traits, sizeof(traits), "%s%s", traits[0] ? "+" : "", trait_names[i]);
@@ -211,14 +122,39 @@ static bool report(struct trial *t, enum mismatch kind)
 	}
 	trial_case(t, .counter = counters & (counters - 1) ? NULL : pmu_first(t->pmu, counters), .event = event,
 		   .reg = search.sequence.steps[r->played - 1].reg, .workload = traits[0] ? traits : "plain");
+	return erratum_for(t->experiment->name, kinds[kind].name, &t->test_case, 1);
+}
+
+/* Returns whether a script can be relied on to show the failure. If not, the sequence and its replay stay as they were.
+ */
+static bool confirm_script(struct trial *t, enum mismatch kind)
+{
+	static struct sequence shortest;
+	static struct replay shown;
+
+	shortest = search.sequence;
+	shown = search.replay;
+	if (fit_for_script(t, &search.replay, &search.sequence, kind, &search.whole) &&
+	    replay(t, &search.replay, &search.sequence) == kind && !is_known(t, kind))
+		return true;
+	search.sequence = shortest;
+	search.replay = shown;
+	return false;
+}
+
+/* Returns whether an erratum excused the mismatch. A healthy machine has those, so no time goes into their scripts. */
+static bool report(struct trial *t, enum mismatch kind)
+{
+	const struct replay *r = &search.replay;
+	char expected[160], observed[160];
+	bool doubtful = !is_known(t, kind) && !confirm_script(t, kind), excused = is_known(t, kind);
+
 	trial_label(t, "step %u of what is left of sequence %u, seed %llu", r->played, search.number, search.seed);
 	replay_describe_mismatch(r, expected, observed, sizeof(observed));
-	bool excused = erratum_for(t->experiment->name, kinds[kind].name, &t->test_case, 1);
-
 	t->bears = kinds[kind].bears;
 	check_explain(t, kinds[kind].name, kinds[kind].meaning);
 	check_that(t, kinds[kind].name, false, expected, "%s", observed);
-	replay_log_script(t, r, kinds[kind].name, excused ? STATUS_WARN : STATUS_FAIL, kinds[kind].meaning);
+	replay_log_script(t, r, kinds[kind].name, excused ? STATUS_WARN : STATUS_FAIL, kinds[kind].meaning, doubtful);
 	trial_case(t, 0);
 	search.excused[kind][r->traits] = true;
 	return excused;
@@ -253,7 +189,8 @@ static bool try_sequence(struct trial *t)
 	search.sequence.count = search.replay.played;
 	if (blames_foreign_nmi(t, kind, ticks_now() - start) || !always_shows(t, kind))
 		return true;
-	shrink(t, kind);
+	search.whole = search.sequence;
+	shrink(t, &search.replay, &search.sequence, kind);
 	return !always_shows(t, kind) || report(t, kind);
 }
 

@@ -18,6 +18,13 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	reproduces tcg-ppc-no-pmi sim:power9 overflow-missing
 }
 
+@test "a script owes nothing to the search's pace, its calibrated timer, its pauses or its earlier replays" {
+	reproduces refused-write-lands sim:intel overflow-missing
+	reproduces halt-disarms sim:amd overflow-missing
+	reproduces counters-wake-late sim:intel count
+	reproduces rewrite-loses-events sim:amd count
+}
+
 @test "the search finds each fault that the list marks, which is four in five of those that are always there" {
 	local fault target all marked
 	while read -r fault target; do

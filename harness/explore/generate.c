@@ -208,9 +208,7 @@ static struct sequence_step any_run(struct generator *g, const struct pmu_counte
 		step.workload = &workload_straight;
 		step.value = events / workload_straight.instructions + 1;
 	}
-	bool may_be_user = !step.workload->special || (step.workload->user_may_run && step.workload->user_may_run());
-
-	step.user = (g->pmu->features & PMU_FILTERS) && may_be_user &&
+	step.user = user_may_run(g->pmu, step.workload) &&
 		    (setting->rings == RING_ALL ? one_in(g, 4) : (setting->rings == RING_USER) != one_in(g, 8));
 	return step;
 }

@@ -195,17 +195,18 @@ static void say_step(struct narrator *n, const struct replay *r, unsigned index)
 }
 
 void replay_log_script(struct trial *t, const struct replay *r, const char *check, enum status status,
-		       const char *meaning)
+		       const char *meaning, bool doubtful)
 {
 	const struct sequence *sequence = r->sequence;
 	struct narrator n = {.t = t, .check = check, .status = status};
 	counter_set used = 0;
 	unsigned general = 0;
-	bool interrupts = false;
+	bool interrupts = false, halts = false;
 
 	for (unsigned i = 0; i < r->played; i++) {
 		used |= sequence->steps[i].counters;
 		interrupts |= sequence->steps[i].interrupt || sequence->steps[i].action == ACT_COUNT_INTERRUPTS;
+		halts |= sequence->steps[i].action == ACT_HALT;
 	}
 	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		general += (counter->features & PMU_GENERAL) != 0;
@@ -213,6 +214,9 @@ void replay_log_script(struct trial *t, const struct replay *r, const char *chec
 
 	if (used & pmu_counters_with(t->pmu, PMU_FIXED))
 		format(fixed, sizeof(fixed), " && fixed_counters >= %u", t->pmu->counter_count - general);
+	if (doubtful)
+		format(n.why, sizeof(n.why),
+		       "this may pass: the search saw it only at its own pace, or after other steps");
 	say(&n, "require pmu == \"%s\" && version >= %u && width == %u && counters >= %u%s", t->pmu->name,
 	    t->pmu->version, pmu_typical_counter(t->pmu)->width, general, fixed);
 	if (t->pmu->later_global_control) {
@@ -220,6 +224,10 @@ void replay_log_script(struct trial *t, const struct replay *r, const char *chec
 		say(&n, "if version >= 2");
 		say(&n, "    %s(%#x, %#llx)", script_words.write, t->pmu->later_global_control, low_bits(general));
 		say(&n, "end");
+	}
+	if (halts) {
+		format(n.why, sizeof(n.why), "the first halt calibrates its timer, which no counter should see");
+		say(&n, "halt(1)");
 	}
 	if (interrupts) {
 		format(n.why, sizeof(n.why), "the handler only counts");

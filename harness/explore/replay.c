@@ -7,6 +7,8 @@
 
 /* No sequence has this many interrupts, so the handler ends a storm there. */
 #define INTERRUPTS_MAX (2 * SEQUENCE_STEPS_MAX)
+/* These take three quarters of the instructions that the reference allows a step, and leave the rest to the step. */
+#define SLOW_PASSES (EXPLORE_STEP_EVENTS * 3 / 8)
 
 /* Only one experiment runs at a time. */
 static struct reference reference;
@@ -260,6 +262,8 @@ static void play_all(void *argument)
 	struct replay *r = argument;
 
 	while (r->played < r->sequence->count && r->mismatch == MISMATCH_NONE) {
+		if (r->sequence->slow)
+			workload_run(&workload_loop, SLOW_PASSES);
 		r->played++;
 		play(r, &r->sequence->steps[r->played - 1], &r->steps[r->played - 1]);
 	}

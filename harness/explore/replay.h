@@ -39,6 +39,6 @@ enum mismatch replay(struct trial *t, struct replay *r, const struct sequence *s
 
 /* Says in words what the last step should have given, and what it gave. Each text has `size` bytes. */
 void replay_describe_mismatch(const struct replay *r, char *expected, char *observed, size_t size);
-/* Logs the steps as the statements of a script that shows the mismatch. */
+/* Logs the steps as the statements of a script that shows the mismatch, or says that it may not. */
 void replay_log_script(struct trial *t, const struct replay *r, const char *check, enum status status,
-		       const char *meaning);
+		       const char *meaning, bool doubtful);

@@ -53,6 +53,7 @@ struct sequence {
 	u64 skid; /* an overflow must have shown after so many more events */
 	/* Where counters share their filters and their interrupt enable, the sequence gives them all the same. */
 	bool shares_controls, interrupts;
+	bool slow; /* each step takes longer than it would in a script */
 	unsigned count;
 	struct sequence_step steps[SEQUENCE_STEPS_MAX];
 };
@@ -61,6 +62,12 @@ struct sequence {
 counter_set sequence_counters(const struct pmu *pmu);
 /* Fills in all but the PMU and the skid. `number` chooses the first counter, so that each has its turn. */
 void sequence_generate(struct trial *t, struct sequence *sequence, u64 seed, unsigned number, unsigned length);
+
+static inline bool user_may_run(const struct pmu *pmu, const struct workload *workload)
+{
+	return (pmu->features & PMU_FILTERS) &&
+	       (!workload->special || (workload->user_may_run && workload->user_may_run()));
+}
 
 static inline bool step_must_fault(const struct sequence_step *step)
 {
