@@ -59,6 +59,7 @@ statuses() { json --arg group "$1." '[.experiments[] | select(.name | startswith
 @test "a host's address is a failure, and KVM's silence is none" {
 	exits 1 barepmu run --target sim:intel --fault host-record-lands --format json pebs.records
 	equal "$(json '.experiments[].checks[] | select(.status == "fail").name')" guest-address
+	exits 1 barepmu run --target sim:intel --fault host-record-lands pebs.buffer
 	exits 0 barepmu run --target sim:intel --fault kvm-host-takes-facilities --format json pebs.{records,buffer,cost} \
 		lbr.{stack,filters,freeze}
 	equal "$(json '[.experiments[].status] | join(" ")')" "warn skip skip skip skip skip"

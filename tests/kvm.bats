@@ -20,7 +20,7 @@ mock_host() {
 	mock_host
 	exits 3 barepmu run
 	contains "$stderr" "using the target kvm"
-	contains "$(<called)" "-accel kvm,kernel-irqchip=split -cpu host,pmu=on"
+	contains "$(<called)" "-accel kvm,kernel-irqchip=split -cpu host,pmu=on,migratable=no,invtsc=off "
 	contains "$(<called)" " lapic=x2apic "
 }
 

@@ -1,12 +1,12 @@
 /*
  * An LBR keeps the last few taken branches. The experiments run a chain of branches of every type, and compare the
  * entries with its table. They pass over entries from other code, and repeat a run in which an interrupt broke the
- * chain.
+ * chain. Under a hypervisor, an address that is not the guest's fails.
  *
  * lbr.stack:
  * 1. At each depth that is offered, expect a full stack, with the chain's branches in order and each of the right type.
  * 2. Expect the chain's return to be the newest, since the LBR stops just after it.
- * 3. Under a hypervisor, run CPUIDs, and expect no address that is not the guest's.
+ * 3. Under a hypervisor, read the stack after CPUIDs too.
  * 4. Expect the filter and an entry to read back.
  *
  * lbr.filters lets through one ring at a time, and sets of types that tell each type from the others.
@@ -59,16 +59,6 @@ static bool open_lbr(struct trial *t)
 		return false;
 	lbr = lbr_describe(t->pmu);
 	return true;
-}
-
-static void expect_guest_entries(unsigned count)
-{
-	for (unsigned i = 0; i < count; i++) {
-		if (!entries[i].discarded) {
-			expect_guest_address(entries[i].from);
-			expect_guest_address(entries[i].to);
-		}
-	}
 }
 
 static bool is_of_chain(const struct lbr_entry *entry)
@@ -129,17 +119,28 @@ static void unfuse(struct lbr_entry *entry)
 	entry->from = branch;
 }
 
+/* Fills `entries`, expects none of them to be a hypervisor's, and returns their number. */
+static unsigned read_entries(unsigned most)
+{
+	unsigned count = lbr_read(&lbr, entries, most);
+
+	for (struct lbr_entry *entry = entries; entry < entries + count; entry++) {
+		if (entry->discarded)
+			continue;
+		expect_guest_address(entry->from);
+		expect_guest_address(entry->to);
+		if (lbr.fuses && is_of_chain(entry))
+			unfuse(entry);
+	}
+	return count;
+}
+
 static unsigned record(const struct workload *workload, unsigned passes, const struct filter *filter)
 {
 	struct lbr_switch writes = lbr_prepare(&lbr, filter->rings, filter->types, false);
 
 	workload_run_gated(workload, passes, writes.on, writes.off, filter->user);
-	unsigned count = lbr_read(&lbr, entries, LBR_DEPTH_MOST);
-
-	for (struct lbr_entry *entry = entries; lbr.fuses && entry < entries + count; entry++)
-		if (is_of_chain(entry))
-			unfuse(entry);
-	return count;
+	return read_entries(LBR_DEPTH_MOST);
 }
 
 static void fill_stack(const void *unused)
@@ -149,7 +150,6 @@ static void fill_stack(const void *unused)
 	(void)unused;
 	if (!expect_recorded(count))
 		return;
-	expect_guest_entries(count);
 	expect_equal("depth", count, lbr.depth);
 	expect_chain("chain", count, passes, &everything);
 	const struct lbr_entry *newest = entries;
@@ -163,7 +163,7 @@ static void fill_stack(const void *unused)
 static void cross_exits(const void *unused)
 {
 	(void)unused;
-	expect_guest_entries(record(&workload_cpuids, 1, &everything));
+	record(&workload_cpuids, 1, &everything);
 }
 
 static void check_controls(struct trial *t)
@@ -293,7 +293,7 @@ static void freeze_once(const void *context)
 	bool came = overflow_once(wanted), shown = lbr_is_frozen(&lbr);
 
 	workload_run_gated(&chain, 1, nothing, writes.off, false);
-	unsigned count = lbr_read(&lbr, entries, GLANCE);
+	unsigned count = read_entries(GLANCE);
 
 	if (lbr.freeze_sets_status)
 		register_write(nothing.number, GLOBAL_STATUS_LBR_FRZ);
@@ -305,7 +305,7 @@ static void freeze_once(const void *context)
 		return;
 	expect_equal("thaws", shown, true);
 	workload_run_gated(&chain, 1, writes.on, writes.off, false);
-	expect_equal("thaws", shows_chain(lbr_read(&lbr, entries, GLANCE)), true);
+	expect_equal("thaws", shows_chain(read_entries(GLANCE)), true);
 }
 
 static void freeze(struct trial *t)

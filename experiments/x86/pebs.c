@@ -155,7 +155,7 @@ static s64 instructions_left(const struct pebs_record *record)
 	       (place ? MARKED_INSTRUCTIONS - place : 0);
 }
 
-/* Returns the number of records. The index must have moved by whole ones. */
+/* Returns the number of records. The index must have moved by whole ones, and none may be a hypervisor's. */
 static unsigned count_records(const struct pebs_request *request)
 {
 	unsigned size;
@@ -164,6 +164,12 @@ static unsigned count_records(const struct pebs_request *request)
 
 	expect_equal("bounds", pebs_stray_words(), 0);
 	expect_equal("bounds", written, (s64)records * size);
+	for (unsigned i = 0; i < records; i++) {
+		const struct pebs_record record = pebs_read(&pebs, request, i);
+
+		expect_guest_address(record.eventing);
+		expect_guest_address(record.address);
+	}
 	return records;
 }
 
@@ -199,8 +205,6 @@ static void sample(const void *context)
 	for (unsigned i = 0; i < records; i++) {
 		const struct pebs_record record = pebs_read(&pebs, request, i);
 
-		expect_guest_address(record.eventing);
-		expect_guest_address(record.address);
 		if (pebs.format >= 4)
 			expect_bits("layout", record.header, record.expected_header);
 		/* Before format 3 this is the whole global status. */

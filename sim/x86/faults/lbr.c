@@ -49,6 +49,15 @@ static void record_exit(struct sim_cpu *cpu, const struct step *step)
 LBR_FAULT("lbr-leaks-host", ON_BOTH, "lbr.stack", "fail", "the LBR goes on recording in the host after a CPUID",
 	  .layer.stepped = record_exit);
 
+static void record_hosts_handler(struct sim_cpu *cpu, struct overflow *overflow)
+{
+	if (overflow->interrupts && (cpu->debug_control & DEBUGCTL_FREEZE_LBRS_ON_PMI))
+		lbr_push(cpu, &(struct lbr_entry){.from = HOST_ADDRESS, .to = HOST_ADDRESS + 0x40});
+}
+
+LBR_FAULT("lbr-leaks-at-freeze", ON_INTEL, "lbr.freeze", "fail",
+	  "a frozen LBR ends with a branch of the host's handler", .layer.overflow = record_hosts_handler);
+
 static void refuse_kernel_address(struct sim_cpu *cpu, struct access *access)
 {
 	if (is_write(access, ROLE_FACILITY) && access->value >> 63 &&
