@@ -47,6 +47,30 @@ probe() {
 	[[ $(machine date) == "$(date -u +%Y)"-* ]]
 }
 
+@test "from EL2, what traps there is a fault like any other" {
+	cat >el2.pmu <<-'E'
+		experiment el2
+		expect exception(mrs(0xc687)) == "undefined instruction"   # SCXTNUM_EL1, which HCR_EL2 must enable
+		expect exception(run(asm("hvc #0"))) == "undefined instruction"
+		expect count("instructions", user(loop(1000))) == 2000
+	E
+	exits 0 barepmu run --target qemu:arm64 --timeout 60 --format json el2.pmu -- -M virtualization=on
+	equal "$(machine entry-level) $(status_of script.el2)" "EL2 pass"
+}
+
+@test "a GIC that will not make the PMU's interrupt pending is no failure of the PMU" {
+	exits 0 barepmu run --target qemu:arm64 --cpus 2 --format json virtual.coincide -- -M gic-version=2
+	equal "$(machine gic) $(status_of virtual.coincide)" "v2 pass"
+}
+
+# QEMU's cores are all alike. This copy gives EL1 each core's MPIDR as its MIDR, where the 17th has another part number.
+@test "one CPU of each core type is tested" {
+	LC_ALL=C sed 's/\x0b\x00\x38\xd5\x0b\x00\x1c\xd5/\xab\x00\x38\xd5\x0b\x00\x1c\xd5/' "$BUILD/barepmu-arm64.img" >image
+	exits 0 barepmu run --target qemu:arm64 --cpus 18 --format json overflow.wire -- -M virtualization=on -kernel image
+	equal "$(machine core-types)" "0-15: type 0x80000000, 7 counters; 16-17: type 0x80000100, 7 counters"
+	equal "$(json '[.experiments[] | select(.name == "overflow.wire") | .cpu, .status] | join(" ")')" "0 pass 16 pass"
+}
+
 @test "with no PMU the status is 4" {
 	exits 4 barepmu run --target qemu:arm64 --format json -- -cpu cortex-a57,pmu=off
 	equal "$(json .complete) $(machine pmu)" "true none"

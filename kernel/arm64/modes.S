@@ -32,10 +32,12 @@ global enter_el1
 	isb
 	eret
 
-/* EL1 gets the whole machine, with nothing trapped. Most of these registers are unknown at reset (Linux, el2_setup.h). */
+/* Nothing that the kernel uses is trapped. Most of these registers are unknown at reset (Linux, el2_setup.h). */
 from_el2:
 	msr spsr_el2, x9
 	msr elr_el2, x30
+	address_of x11, el2_vectors
+	msr vbar_el2, x11
 	ldr x11, =HCR_RW_API_APK
 	msr hcr_el2, x11
 	isb

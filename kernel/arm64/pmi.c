@@ -80,6 +80,10 @@ void pmi_start_here(void)
 		}
 		here->pmi_id = id;
 		gic_claim(id);
+		/* With several CPUs, QEMU 7.2's GICv2 ignores software's request for a PPI. */
+		gic_set_pending(id);
+		here->pmi_can_be_posted = gic_is_pending(id);
+		gic_disable(id);
 	}
 }
 
@@ -147,7 +151,9 @@ void pmi_attach_minimal(const struct register_list *rearm, bool unmask)
 
 bool pmi_post(void)
 {
-	if (pmi_id())
-		gic_set_pending(pmi_id());
-	return pmi_id();
+	const struct cpu_block *here = cpu_here();
+
+	if (here->pmi_can_be_posted)
+		gic_set_pending(here->pmi_id);
+	return here->pmi_can_be_posted;
 }

@@ -23,7 +23,7 @@ struct cpu_block {
 	u64 timer_period;
 	unsigned index, pmi_id;
 	u32 midr, gic_target; /* that is its bit in a GICv2's lists */
-	bool pmi_maskable, pmi_active;
+	bool pmi_maskable, pmi_active, pmi_can_be_posted;
 	u8 launch;
 };
 

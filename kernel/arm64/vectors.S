@@ -89,6 +89,27 @@ global \name
 	table vectors, general_interrupt
 	table minimal_vectors, minimal_interrupt
 
+/*
+ * A script may use hvc, or a feature that traps to EL2 unless that enables it, such as SPE's buffer. EL1 takes it as an
+ * undefined instruction. Only the vector for a lower level's synchronous exceptions is ever used.
+ */
+	.balign 2048
+global el2_vectors
+	.skip 0x400
+	mrs x16, elr_el2
+	msr tpidr_el2, x16
+	adr x16, 1f
+	msr elr_el2, x16
+	mrs x17, spsr_el2
+	mov x16, #PSTATE_DAF | PSTATE_I | PSTATE_EL1H
+	msr spsr_el2, x16
+	mrs x16, tpidr_el2
+	eret
+1:	msr elr_el1, x16
+	msr spsr_el1, x17
+	msr esr_el1, xzr
+	b fault_entry
+
 minimal_end_v2:
 	str w1, [x0, #GICC_EOIR]
 minimal_exit:
