@@ -1,4 +1,6 @@
 /* An arm64 host runs on QEMU's own PMU. Its programs are Debian's, so that any machine can make its RAM disk. */
+#include <string.h>
+
 #include "host/command.h"
 #include "host/nested/job.h"
 #include "host/nested/kind.h"
@@ -6,6 +8,7 @@
 #include "host/support/files.h"
 
 #define QEMU "qemu-system-aarch64"
+#define LARGEST_KERNEL ((size_t)1 << 30)
 
 static int add_programs(const struct vm_config *config, struct ram_disk *disk)
 {
@@ -23,6 +26,44 @@ static int add_programs(const struct vm_config *config, struct ram_disk *disk)
 	ram_disk_add(disk, "/init", init);
 	ram_disk_add_matches(disk, "/bin", temp_plain_path("programs/bin/*"));
 	ram_disk_add_matches(disk, "/lib", temp_plain_path("programs/lib/*"));
+	return EXIT_PASSED;
+}
+
+/* In a parameter's name a hyphen is the same as an underscore. */
+static bool image_has_name(const char *image, size_t size, const char *name)
+{
+	for (const char *at = image; (at = memmem(at, size - (size_t)(at - image), "kvm", 3)) != NULL; at++) {
+		g_autofree char *found = g_strndup(at, strlen(name) + 1);
+
+		if (g_str_equal(g_strdelimit(found, "-", '_'), name))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Linux says nothing of an unknown parameter for a module that is built in, as KVM is here, and /sys does not list the
+ * early ones, such as kvm-arm.mode. But the Image holds the whole name of each.
+ */
+static int check_options(const struct vm_config *config, const char *kernel)
+{
+	g_autofree char *line = strings_join(config->host_appends, " ");
+	g_autoptr(GPtrArray) words = strings_split(line, " \t\n");
+	size_t size = 0;
+	g_autofree char *image = read_file(kernel, LARGEST_KERNEL, &size);
+
+	if (!image)
+		return EXIT_ERROR;
+	for_each_string(word, words) {
+		int length = (int)strcspn(word, "=");
+		g_autofree char *name = g_strdelimit(g_strndup(word, (size_t)length), "-", '_');
+
+		if (g_str_has_prefix(name, "kvm") && strchr(name, '.') && !image_has_name(image, size, name)) {
+			complain("--host-append: unknown parameter '%.*s': the host's kernel has no such name", length,
+				 word);
+			return EXIT_BAD_INPUT;
+		}
+	}
 	return EXIT_PASSED;
 }
 
@@ -59,6 +100,7 @@ static bool write_job(const struct vm_config *config, const struct guest *guest,
 const struct host_kind host_arm64 = {
 	.options = "console=ttyAMA0 earlycon mitigations=off",
 	.add_programs = add_programs,
+	.check_options = check_options,
 	.adapt_machine = adapt_machine,
 	.write_job = write_job,
 };

@@ -57,7 +57,7 @@ gather_arm64() {
 		read -r place size < <(od -An -tu4 --endian=little -j 8 -N 8 "${images[0]}")
 		dd if="${images[0]}" iflag=skip_bytes,count_bytes skip="$place" count="$size" bs=1M status=none | bsdcat >"$2/vmlinuz"
 	else
-		cp "${images[0]}" "$2/vmlinuz"
+		bsdcat "${images[0]}" >"$2/vmlinuz"
 	fi
 }
 

@@ -44,14 +44,9 @@ migrate() {
 	await '"completed"' && printf M >/tmp/keys
 }
 
-/bin/busybox mkdir -p /proc /sys /dev /tmp
+/bin/busybox mkdir -p /proc /dev /tmp
 /bin/busybox mount -t proc proc /proc
 mount -t devtmpfs devtmpfs /dev || finish "failed: /dev cannot be mounted: the kernel needs CONFIG_DEVTMPFS"
-mount -t sysfs sysfs /sys || finish "failed: /sys cannot be mounted: the kernel needs CONFIG_SYSFS"
-# Linux says nothing of an unknown parameter for a module that is built in.
-for name in $(tr ' ' '\n' </proc/cmdline | sed -n 's/^kvm\.\([^=]*\).*/\1/p' | tr - _); do
-	[ -e "/sys/module/kvm/parameters/$name" ] || finish "refused: --host-append: unknown parameter 'kvm.$name'"
-done
 [ -c /dev/kvm ] || finish "failed: KVM did not start (--verbose shows the kernel's reason)"
 ln -s busybox /bin/sh
 mkfifo /tmp/monitor.in /tmp/monitor.out /tmp/keys

@@ -10,6 +10,7 @@
 #include "lib/text.h"
 
 #define USUAL_SERIES "6.12"
+#define KERNEL "host/vmlinuz"
 #define SECONDS_TO_START 600
 #define LONGEST_DOWNLOAD_MS (24 * 3600 * 1000ULL)
 
@@ -78,7 +79,11 @@ int nested_prepare(const struct vm_config *config)
 
 	if (!status)
 		status = kind_of(config)->add_programs(config, &disk);
-	return status ? status : add_kernel(config);
+	if (!status)
+		status = add_kernel(config);
+	if (!status && kind_of(config)->check_options)
+		status = kind_of(config)->check_options(config, temp_path(KERNEL));
+	return status;
 }
 
 static bool write_ram_disk(const struct vm_config *config, const struct guest *guest, const char *path)
@@ -119,7 +124,7 @@ struct boot_outcome nested_boot(const struct vm_config *config, const struct gue
 	struct vm_config host = host_of(config, &target);
 	struct host_console console;
 	struct boot_outcome outcome = {.end = BOOT_HOST_ERROR, .why = "the host could not be started"};
-	const char *kernel = temp_path("host/vmlinuz"), *ram_disk = temp_path("ram-disk");
+	const char *kernel = temp_path(KERNEL), *ram_disk = temp_path("ram-disk");
 	g_autofree char *line = host_command_line(config);
 
 	if (write_ram_disk(config, guest, ram_disk) && host_console_open(&console, config->verbose)) {

@@ -23,9 +23,9 @@ deviates() {
 
 # reproduces ERRATA OPTION...: of the scripts for KVM's errata, just those fail.
 reproduces() {
-	nested 1 --migrate "${@:2}" "$ROOT"/scripts/arm-{kvm-*,trap-overcount}.pmu
+	nested 1 --migrate "${@:2}" "$ROOT"/scripts/arm-{kvm-*,el0-escape,trap-overcount}.pmu
 	equal "$(sorted "$(with_status fail | sed 's/script\.arm-kvm-/kvm-arm-/g')")" \
-		"$(sorted "$ALWAYS $1 script.arm-trap-overcount")"
+		"$(sorted "$ALWAYS $1 script.arm-el0-escape script.arm-trap-overcount")"
 }
 
 @test "6.1 loses the cycle counter's overflow at 2^32" {
@@ -64,6 +64,8 @@ reproduces() {
 @test "a parameter that KVM does not know is refused" {
 	nested 2 --host-kernel 6.1 --host-append kvm.no_such=1 info.pmu
 	contains "$stderr" "unknown parameter 'kvm.no_such'"
+	nested 2 --host-kernel 6.1 --host-append 'kvm.halt-poll-ns=0 kvm_arm.mode=nvhe kvm-arm.mod=nvhe' info.pmu
+	contains "$stderr" "unknown parameter 'kvm-arm.mod'"
 	nested 2 --host-kernel 6.1 --host-append kvm-arm.mode=nvh info.pmu
 	contains "$stderr" "Malformed early option 'kvm-arm.mode'"
 }
