@@ -8,8 +8,8 @@
  * expects P to zero just the event counters and C just the cycle counter. It warns if a flag appears, or either
  * reads 1.
  *
- * register.selection expects PMSELR to keep each selection, and warns if PMSWINC can be read. It reports what PMXEVCNTR
- * does past the last counter, where cores differ.
+ * register.selection expects PMSELR to keep each counter's number. It warns if it drops another, or if PMSWINC can be
+ * read. It reports what PMXEVCNTR does past the last counter, where cores differ.
  *
  * Sources: Linux 6.12, armv8pmu_reset(), and access_pmcnten(), access_pmovs() and kvm_pmu_handle_pmcr() in its KVM.
  */
@@ -105,10 +105,11 @@ static void selection(struct trial *t)
 	unsigned general = PMCR_N(register_read(PMCR));
 	u64 value = 0;
 
+	check_advise(t, "kept-past-the-last", "PMSELR_EL0 drops the number of an absent counter. Linux selects none.");
 	for (unsigned n = 0; n <= CYCLE_BIT; n++) {
 		trial_case(t, .reg = pmu_register_at(t->pmu, PMSELR), VALUE(n));
 		register_write(PMSELR, n);
-		check_bits(t, "kept", register_read(PMSELR), n);
+		check_bits(t, n < general || n == CYCLE_BIT ? "kept" : "kept-past-the-last", register_read(PMSELR), n);
 	}
 	check_advise(t, "write-only", "PMSWINC_EL0 can be read. Software that does so will crash on other machines.");
 	trial_case(t, .reg = pmu_register_at(t->pmu, PMSWINC));
