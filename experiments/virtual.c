@@ -154,6 +154,13 @@ static bool went_well(const struct run *run)
 	return exact && run->wraps >= WRAPS_LEAST && run->notifications == run->options.notify && !run->early;
 }
 
+static bool is_lost_by_writes(struct trial *t, struct run run)
+{
+	run.slowness = 1;
+	run.options.after_load = total_rewrite_enables;
+	return total_may_be_lost_by_writes(&run.total) && run_reloaded(t, &run) && total_is_exact(&run.total);
+}
+
 static bool run_and_check(struct trial *t, struct run *run)
 {
 	unsigned reloadable = PMU_WRITABLE | PMU_FILTERS | PMU_FREEZABLE;
@@ -168,6 +175,8 @@ static bool run_and_check(struct trial *t, struct run *run)
 			break;
 		disagreement_retry(t, attempt);
 	}
+	if (!narrowed && is_lost_by_writes(t, *run))
+		trial_case(t, .counter = run->hardware, .workload = LOST_BY_WRITES);
 	if (narrowed)
 		check_between(t, "total", run->total.counted, run->total.expected, MAX(run->most, run->total.expected));
 	else

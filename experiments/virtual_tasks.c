@@ -15,6 +15,7 @@
 #include "harness/totals.h"
 #include "harness/workload.h"
 #include "kernel/task.h"
+#include "lib/memory.h"
 #include "pmu/task_count.h"
 
 #define TASKS 3
@@ -36,6 +37,7 @@ static struct task experiment;
 static struct counted_task *current;
 static struct pmu_counter *counter, *companion;
 static const struct pmu_route *route;
+static bool rewrites_enables;
 
 static u32 read_low_half(void)
 {
@@ -47,6 +49,8 @@ static void switch_in(struct counted_task *task)
 	/* This write is no part of the scheme. It stands in for the 2^32 events that a real wrap takes. */
 	if (task->turns++ % 4 != 3)
 		pmu_write(counter, BIT(32) - BEFORE_WRAP);
+	if (rewrites_enables)
+		total_rewrite_enables();
 	task->by_companion -= companion ? pmu_read(companion) : 0;
 	task_count_switch_in(&task->count, read_low_half());
 	current = task;
@@ -150,14 +154,32 @@ static bool went_well(s64 overhead)
 	return well;
 }
 
-static void check_totals(struct trial *t, s64 overhead)
+/* It leaves the tasks' totals as it found them. */
+static bool is_lost_by_writes(u64 period, s64 overhead)
+{
+	struct counted_task before[TASKS];
+
+	for (const struct counted_task *task = tasks; task < tasks + TASKS; task++) {
+		struct total total = total_of(task, overhead);
+
+		rewrites_enables |= total_may_be_lost_by_writes(&total);
+	}
+	memcpy(before, tasks, sizeof(tasks));
+	bool saved = rewrites_enables && run_tasks(period) && went_well(overhead);
+
+	memcpy(tasks, before, sizeof(tasks));
+	rewrites_enables = false;
+	return saved;
+}
+
+static void check_totals(struct trial *t, s64 overhead, const char *workload)
 {
 	for (unsigned i = 0; i < TASKS; i++) {
 		const struct counted_task *task = &tasks[i];
 		struct total total = total_of(task, overhead);
 		u64 error = task->with_borrow - (u64)total.expected;
 
-		trial_case(t, VALUE(i));
+		trial_case(t, .workload = workload, VALUE(i));
 		trial_label(t, "task %u", i);
 		if (counter->features & PMU_FILTERS)
 			check_total(t, &total);
@@ -205,6 +227,7 @@ static void count_tasks(struct trial *t)
 	if (!counter)
 		return;
 	route = quickest_read(counter);
+	rewrites_enables = false;
 	companion = total_companion(t, counter, total_setting(counter));
 	pmu_configure(counter, total_setting(counter));
 	s64 overhead = counter->features & PMU_FILTERS ? total_overhead(t, counter) : 0;
@@ -222,7 +245,7 @@ static void count_tasks(struct trial *t)
 			break;
 		disagreement_retry(t, attempt);
 	}
-	check_totals(t, overhead);
+	check_totals(t, overhead, is_lost_by_writes(period, overhead) ? LOST_BY_WRITES : NULL);
 	pmu_run(counter_bit(counter));
 	time_calls_and_report(t, "switch-by-reading", switch_by_reading);
 	time_calls_and_report(t, "switch-by-restoring", switch_by_save_and_restore);

@@ -159,6 +159,8 @@
 		.effect = "on a host with VHE, a write to a running counter stops the counting of user code",          \
 		.source = "Linux 6.12, kvm_pmu_set_counter_value() and kvm_vcpu_pmu_restore_guest()"
 #define ANY_LOSS (-(1LL << 32))
+/* These experiments name this workload only if a write of the enables, after each of the counter's, saves the total. */
+#define SAVED_BY_ENABLES .noisy = true, .workloads = "a write while running"
 
 #define KVM_ARM_SHORT_CYCLES                                                                                           \
 	"kvm-arm-short-cycles", KVM_ARM,                                                                               \
@@ -290,6 +292,7 @@ const struct erratum errata[] = {
 	{QEMU_LATE_OVERFLOW, .experiments = "cost.interrupt", .checks = "interrupts", .events = "instructions",
 	 .size = -1},
 	{QEMU_LATE_OVERFLOW, .hypervisor = "QEMU", .experiments = "virtual.extend", .checks = "wraps", .size = -5},
+	{QEMU_LATE_OVERFLOW, .experiments = "script.*", .checks = "prompt-overflow"},
 	{QEMU_PMCR_LEVEL, .checks = "raised"},
 	{QEMU_PMCR_LEVEL, .checks = "dropped"},
 	{QEMU_HALF_RANGE, .experiments = "overflow.lengths"},
@@ -316,9 +319,9 @@ const struct erratum errata[] = {
 	 .workloads = "no acknowledgement", .size = 10000},
 	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "overflow.gaps", .checks = "all-come",
 	 .events = "cycles"},
-	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "virtual.*", .checks = "total", .size = ANY_LOSS},
-	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "virtual.tasks", .checks = "borrow-rule"},
-	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "virtual.extend", .checks = "wraps", .size = -5},
+	{KVM_ARM_WRITE_STOPS_EL0, SAVED_BY_ENABLES, .experiments = "virtual.*", .checks = "total", .size = ANY_LOSS},
+	{KVM_ARM_WRITE_STOPS_EL0, SAVED_BY_ENABLES, .experiments = "virtual.tasks", .checks = "borrow-rule"},
+	{KVM_ARM_WRITE_STOPS_EL0, SAVED_BY_ENABLES, .experiments = "virtual.extend", .checks = "wraps", .size = -5},
 	{KVM_ARM_WRITE_STOPS_EL0, .noisy = true, .experiments = "overflow.edges", .checks = "one-interrupt",
 	 .workloads = "start, load", .size = -1},
 	{KVM_ARM_WRITE_STOPS_EL0, EXPLORED("count", "running-write")},

@@ -51,15 +51,23 @@ static bool is_on_qemu(void)
 	return matches("QEMU", machine.hypervisor) || matches("qemu", option_text("host.emulator"));
 }
 
+/* Where Arm cores differ, a type is a MIDR_EL1, and machine.model is only the boot CPU's part number. */
+static unsigned model_here(void)
+{
+	u32 type = cpu_core_type(cpu_index());
+
+	return type && matches("arm64", machine.arch) ? (unsigned)bit_field(type, 15, 4) : machine.model;
+}
+
 static bool is_this_machine(const struct erratum *erratum)
 {
+	unsigned model = model_here();
 	bool model_listed = !erratum->models[0];
 
 	for (unsigned i = 0; i < ARRAY_SIZE(erratum->models) && erratum->models[i]; i++)
-		model_listed |= erratum->models[i] == machine.model;
+		model_listed |= erratum->models[i] == model;
 	return model_listed && (!erratum->on_qemu || (matches("arm64", machine.arch) && is_on_qemu())) &&
-	       (!erratum->last_model ||
-		(machine.model >= erratum->first_model && machine.model <= erratum->last_model)) &&
+	       (!erratum->last_model || (model >= erratum->first_model && model <= erratum->last_model)) &&
 	       (!erratum->small_core || cpu_core_type(cpu_index()) >> 24 == SMALL_CORE) && !host_is_free_of(erratum) &&
 	       (!erratum->stepping || erratum->stepping == machine.stepping) &&
 	       (!erratum->microcode_before || machine.microcode < erratum->microcode_before) &&

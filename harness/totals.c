@@ -34,6 +34,18 @@ s64 total_overhead(struct trial *t, const struct pmu_counter *counter)
 	return result.of[counter->index].overhead;
 }
 
+bool total_may_be_lost_by_writes(const struct total *total)
+{
+	return pmu_here()->global_control && total->counted < total->expected;
+}
+
+void total_rewrite_enables(void)
+{
+	u32 enables = pmu_here()->global_control;
+
+	register_write(enables, register_read(enables));
+}
+
 u64 total_timer_period(void (*handler)(void))
 {
 	u64 least = ~0ULL;

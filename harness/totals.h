@@ -10,6 +10,15 @@ struct pmu_counter *total_companion(struct trial *t, const struct pmu_counter *b
 /* Returns what this configured counter counts on the way into and out of a workload. */
 s64 total_overhead(struct trial *t, const struct pmu_counter *counter);
 
+/*
+ * A write to a running counter may stop it until its enable is next written. So an experiment that has lost events runs
+ * once more, with total_rewrite_enables() after each write. If that is exact, the loss has this as its case's workload.
+ */
+#define LOST_BY_WRITES "a write while running"
+/* Returns whether that further run has a point. */
+bool total_may_be_lost_by_writes(const struct total *total);
+void total_rewrite_enables(void);
+
 /* Returns a timer period, from 50 microseconds up, that leaves most of the time free although `handler` runs. */
 u64 total_timer_period(void (*handler)(void));
 /* Returns the passes of workload_loop that take about so many ticks. */

@@ -68,6 +68,8 @@ static void load(struct counter64 *counter)
 		period = MIN(period, to_overflow);
 	counter->baseline = pmu_load_value(counter->hardware, MAX(period, pmu_here()->least_period));
 	pmu_write(counter->hardware, counter->baseline);
+	if (counter->options.after_load)
+		counter->options.after_load();
 }
 
 /* Events between the read and the load are lost, but only the handler runs then. */

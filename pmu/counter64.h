@@ -12,8 +12,9 @@ struct counter64_options {
 	bool notify;
 	bool polled; /* poll the counter even if it could interrupt */
 	/* Either of these makes wraps frequent. With 0 the hardware keeps its full width. */
-	u64 span;      /* a writable counter is loaded no further than this from its overflow */
-	unsigned bits; /* only this many bits are read, and the counter is polled and never written */
+	u64 span;		  /* a writable counter is loaded no further than this from its overflow */
+	unsigned bits;		  /* only this many bits are read, and the counter is polled and never written */
+	void (*after_load)(void); /* if set, it follows each write to the hardware counter */
 };
 
 struct counter64 {

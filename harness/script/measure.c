@@ -208,6 +208,16 @@ static void warn_of_caveat(struct trial *t, const char *caveat)
 	check_that(t, "event-caveat", false, "an event with no known flaw", "%s", caveat);
 }
 
+/* A pacer acts only at a workload's end, which is too late for all of sample()'s overflows but one. */
+static void warn_of_late_overflow(struct trial *t, const struct pmu_counter *counter)
+{
+	if (!t->pmu->pacer || !(counter->features & PMU_GENERAL))
+		return;
+	check_advise(t, "prompt-overflow",
+		     "This counter interrupts only when the PMU is next touched, so sample() gives too few.");
+	check_that(t, "prompt-overflow", false, "an interrupt at each overflow", "none until the workload ends");
+}
+
 /* can_count() has no room for the driver's reason, so a note gives it. */
 static void note_refusal(const struct pmu_event *event, const struct script_measurement *request)
 {
@@ -280,6 +290,8 @@ enum script_outcome script_measure(struct trial *t, enum script_method method, c
 		return outcome;
 	trial_progress(t);
 	warn_of_caveat(t, job.setting.event.caveat);
+	if (job.counter && method == METHOD_SAMPLE)
+		warn_of_late_overflow(t, job.counter);
 	if (job.counter)
 		pmu_reset(t->pmu);
 

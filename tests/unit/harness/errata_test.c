@@ -277,6 +277,29 @@ static void qemus_arm_faults_hide_none_of_kvms(void **state)
 	emulator = NULL;
 }
 
+static void an_arm_cores_erratum_goes_by_the_core_under_test(void **state)
+{
+	(void)state;
+	machine = (struct machine){.arch = "arm64", .vendor = "ARM", .family = 0x41, .model = 0xd03};
+	core_type = 0;
+	assert_string_equal(excuse("count.split", "exception-filter"), "a53-miscounts");
+	core_type = 0x410fd080;
+	assert_string_equal(excuse("count.split", "exception-filter"), "none");
+	machine.model = 0xd08;
+	core_type = 0x410fd030;
+	assert_string_equal(excuse("count.split", "exception-filter"), "a53-miscounts");
+}
+
+static void kvm_on_arm_may_lose_only_what_a_write_of_the_enables_saves(void **state)
+{
+	const struct test_case mended = {.workload = "a write while running"}, other = {0};
+
+	(void)state;
+	machine = (struct machine){.arch = "arm64", .hypervisor = "KVM"};
+	assert_string_equal(excuse_of("virtual.poll", "total", mended, -1000), "kvm-arm-write-stops-el0");
+	assert_string_equal(excuse_of("virtual.poll", "total", other, -1000), "none");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -292,6 +315,8 @@ int main(void)
 		cmocka_unit_test(nothing_excuses_the_bugs_of_kvm_5_10),
 		cmocka_unit_test(power8_loses_an_alert_only_to_a_write_of_a_control),
 		cmocka_unit_test(qemus_arm_faults_hide_none_of_kvms),
+		cmocka_unit_test(an_arm_cores_erratum_goes_by_the_core_under_test),
+		cmocka_unit_test(kvm_on_arm_may_lose_only_what_a_write_of_the_enables_saves),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
