@@ -54,6 +54,19 @@ virtual.extend wraps qemu-late-overflow"
 		"0 1 0 3"
 }
 
+@test "baselines and trends see a cost change by less than a tick" {
+	local slow=(cost.read -- -cpu cortex-a57 -icount 'shift=1,sleep=off')
+	cd "$BATS_TEST_TMPDIR"
+	on 0 --log fast cost.read -- -cpu cortex-a57
+	on 1 --log slow --baseline fast "${slow[@]}"
+	equal "$(median_of cost.read mrs)" 0
+	exits 1 barepmu compare fast slow
+	[[ $output =~ cost.read\ mrs.*0\.06[23].*0\.125 ]]
+	exits 0 barepmu compare fast fast
+	exits 1 barepmu trend fast fast fast fast slow slow slow
+	says "cost.read mrs, per 1000 copies"
+}
+
 @test "without a PMU the status is 4, and the reason is given" {
 	on 4 -- -cpu cortex-a57,pmu=off
 	contains "$output" "pmu=on"
@@ -70,8 +83,10 @@ virtual.extend wraps qemu-late-overflow"
 }
 
 @test "the scripts show QEMU's faults" {
-	on 1 --cpus 2 "$ROOT"/scripts/arm-{el0,half,hidden,late,other,pmcr}*.pmu
-	equal "$(named fail)" "script.arm-half-range script.arm-late-overflow script.arm-other-cpus script.arm-pmcr-level"
+	on 1 --cpus 2 "$ROOT"/scripts/arm-{el0,half,hidden,late,other,pmcr}*.pmu "$ROOT/scripts/exact-loop.pmu"
+	equal "$(named fail)" \
+		"script.arm-half-range script.arm-late-overflow script.arm-other-cpus script.arm-pmcr-level script.exact-loop"
+	contains "$(findings)" "script.exact-loop prompt-overflow qemu-late-overflow"
 	equal "$(named pass)" "script.arm-el0-escape script.arm-hidden-counters"
 }
 

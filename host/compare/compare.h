@@ -55,7 +55,9 @@ struct margin figure_margin(const struct run *run, const struct experiment *expe
 			    double threshold);
 double margin_at(struct margin margin, double size);
 
-/* Whole numbers are too coarse for one copy of a snippet, so this gives a snippet's summary in parts of a unit. */
+/* Whole numbers are too coarse for one copy of a snippet, or for a cost on a slow clock. */
+bool metric_has_fraction(const struct metric *metric);
+/* Gives the summary of such a metric in parts of a unit. */
 #define PARTS_OF_A_COPY 1000
 struct metric metric_in_parts(const struct metric *metric, double parts);
 

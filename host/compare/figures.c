@@ -88,21 +88,23 @@ double margin_at(struct margin margin, double size)
 }
 
 /* The least rise that counts. Only a skid has a least margin that is finite, and either run may set it. */
-static double margin_of(const struct subject *subject, const struct metric *old, const struct metric *new)
+static double margin_of(const struct subject *subject, const struct metric *old, const struct metric *new, double parts)
 {
 	const struct comparison *comparison = subject->comparison;
 	struct margin margin = figure_margin(comparison->new, subject->new, new, comparison->threshold);
 	double least = figure_margin(comparison->old, subject->old, old, comparison->threshold).least;
 
+	margin.plus *= parts;
 	return MAX(margin_at(margin, (double)old->summary.median), isinf(least) ? 0 : least);
 }
 
 /* A figure moved only if its median left the margin behind, and the two 99% intervals do not touch. */
-static enum effect effect_of_figure(const struct subject *subject, const struct metric *old, const struct metric *new)
+static enum effect effect_of_figure(const struct subject *subject, const struct metric *old, const struct metric *new,
+				    double parts)
 {
 	const struct comparison *comparison = subject->comparison;
 	const struct summary *before = &old->summary, *after = &new->summary;
-	double rise = (double)after->median - (double)before->median, margin = margin_of(subject, old, new);
+	double rise = (double)after->median - (double)before->median, margin = margin_of(subject, old, new, parts);
 
 	/* The baseline is taken to have the right count, which every boot must give. */
 	if (new->exact &&
@@ -128,6 +130,11 @@ static enum effect effect_of_figure(const struct subject *subject, const struct 
 											   : EFFECT_NEUTRAL;
 }
 
+bool metric_has_fraction(const struct metric *metric)
+{
+	return metric->per_copy.runs.count || metric->fine != 0;
+}
+
 /* The range of an exact count is that of its boots, since its other runs were disturbed. */
 struct metric metric_in_parts(const struct metric *metric, double parts)
 {
@@ -135,8 +142,14 @@ struct metric metric_in_parts(const struct metric *metric, double parts)
 	struct metric result = *metric;
 	struct summary *summary = &result.summary;
 
-	if (!per_copy->runs.count)
+	if (!per_copy->runs.count) {
+		if (metric->fine != 0 && parts > 1) {
+			summary->median = llround(metric->fine * parts);
+			summary->median_low = llround(metric->fine_low * parts);
+			summary->median_high = llround(metric->fine_high * parts);
+		}
 		return result;
+	}
 
 	g_autofree s64 *runs = g_new(s64, per_copy->runs.count);
 	s64 least = llround(per_copy->least * parts), most = llround(per_copy->most * parts);
@@ -154,7 +167,7 @@ struct metric metric_in_parts(const struct metric *metric, double parts)
 
 static bool are_fractions(const struct metric *old, const struct metric *new)
 {
-	return old && new && old->per_copy.runs.count &&new->per_copy.runs.count;
+	return old && new &&metric_has_fraction(old) && metric_has_fraction(new);
 }
 
 static enum effect effect_of(const struct subject *subject, const struct metric *old, const struct metric *new)
@@ -162,7 +175,7 @@ static enum effect effect_of(const struct subject *subject, const struct metric 
 	double parts = are_fractions(old, new) ? PARTS_OF_A_COPY : 1;
 	struct metric before = metric_in_parts(old, parts), after = metric_in_parts(new, parts);
 
-	return effect_of_figure(subject, &before, &after);
+	return effect_of_figure(subject, &before, &after, parts);
 }
 
 static const char *figure_text(struct arena *arena, const struct metric *metric)
@@ -172,7 +185,7 @@ static const char *figure_text(struct arena *arena, const struct metric *metric)
 
 	struct summary summary = metric_in_parts(metric, PARTS_OF_A_COPY).summary;
 
-	if (metric->per_copy.runs.count)
+	if (metric_has_fraction(metric))
 		return arena_print(arena, "%.10g [%.10g, %.10g]", (double)summary.median / PARTS_OF_A_COPY,
 				   (double)summary.median_low / PARTS_OF_A_COPY,
 				   (double)summary.median_high / PARTS_OF_A_COPY);
@@ -181,8 +194,9 @@ static const char *figure_text(struct arena *arena, const struct metric *metric)
 
 static const char *figure_detail(struct arena *arena, const struct metric *old, const struct metric *new)
 {
-	double before = are_fractions(old, new) ? old->per_copy.value : (double)old->summary.median;
-	double rise = (are_fractions(old, new) ? new->per_copy.value : (double)new->summary.median) - before;
+	double parts = are_fractions(old, new) ? PARTS_OF_A_COPY : 1;
+	double before = (double)metric_in_parts(old, parts).summary.median / parts;
+	double rise = (double)metric_in_parts(new, parts).summary.median / parts - before;
 	int places = are_fractions(old, new) ? 3 : 0;
 	const char *method = old->first_method != new->first_method ? "; the method differs" : "";
 

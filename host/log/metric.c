@@ -27,6 +27,12 @@ void metric_assess(struct metric *metric, const struct experiment *experiment)
 	metric->has_p99 = summary->count >= P99_LEAST_SAMPLES;
 	metric->span.low = metric->has_min ? summary->min : summary->median_low;
 	metric->span.high = MAX(metric->has_p99 ? summary->p99 : top_of_bulk(metric), metric->span.low);
+	/* A run of all the copies is read to the nearest tick. So is each sample, which may have widened their
+	 * interval. */
+	double rounding = 0.5 / MAX(metric->copies, 1);
+
+	metric->fine_low = MIN(metric->fine - rounding, (double)summary->median_low + 0.5);
+	metric->fine_high = MAX(metric->fine + rounding, (double)summary->median_high - 0.5);
 }
 
 u64 span_bin_width(struct span span)

@@ -108,6 +108,7 @@ static void pool_per_copy(struct arena *arena, struct metric *pooled)
 static void pool_metric(struct arena *arena, struct metric *pooled)
 {
 	s64 medians[SERIES_MAX], lows[SERIES_MAX], highs[SERIES_MAX], p99s[SERIES_MAX], tops[SERIES_MAX];
+	double fines[SERIES_MAX];
 	const struct metric first = *pooled;
 	const size_t count = first.repeats.count + 1;
 	struct summary *summary = &pooled->summary;
@@ -129,13 +130,17 @@ static void pool_metric(struct arena *arena, struct metric *pooled)
 		pooled->has_p99 &= metric->has_p99;
 		pooled->exact &= metric->exact;
 		pooled->first_method |= metric->first_method;
-		pooled->fine = (i ? pooled->fine : 0) + metric->fine / (double)count;
+		fines[i] = metric->fine;
+		pooled->fine_low = MIN(pooled->fine_low, metric->fine_low);
+		pooled->fine_high = MAX(pooled->fine_high, metric->fine_high);
 		pooled->copies = MAX(pooled->copies, metric->copies);
 		pooled->span.low = MIN(pooled->span.low, metric->span.low);
 	}
 	struct summary between = stats_summarise(medians, count);
 	s64 low_within = stats_median(lows, count), high_within = stats_median(highs, count);
 
+	qsort(fines, count, sizeof(*fines), by_value);
+	pooled->fine = fines[(count - 1) / 2];
 	summary->median = between.median;
 	summary->median_low = MIN(between.median_low, low_within);
 	summary->median_high = MAX(between.median_high, high_within);

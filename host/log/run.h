@@ -51,11 +51,12 @@ struct per_copy {
 struct metric {
 	const char *name, *unit, *published;
 	struct summary summary;
-	bool has_min, has_p99; /* the summary's mean what they say, and may be shown */
-	bool exact;	       /* a count that a healthy machine repeats to the last event */
-	bool first_method;     /* timed before costs named their copies: see metric_assess() */
-	unsigned copies;       /* each sample is a mean of so many, or 0 if the log does not say */
-	double fine;	       /* the usual sample in fractions of a coarse tick, or 0 */
+	bool has_min, has_p99;	    /* the summary's mean what they say, and may be shown */
+	bool exact;		    /* a count that a healthy machine repeats to the last event */
+	bool first_method;	    /* timed before costs named their copies: see metric_assess() */
+	unsigned copies;	    /* each sample is a mean of so many, or 0 if the log does not say */
+	double fine;		    /* the usual sample in fractions of a coarse tick, or 0 */
+	double fine_low, fine_high; /* its interval */
 	struct span span;
 	struct per_copy per_copy;
 	LIST(struct bin) bins;

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "host/command.h"
-#include "host/report/snippets.h"
 #include "host/trend/shifts.h"
 #include "lib/text.h"
 
@@ -137,7 +136,7 @@ static struct history *history_of(struct trend *trend, const struct experiment *
 	struct arena arena = {0};
 	const char *subject =
 		arena_print(&arena, "%s %s%s", experiment_label(&arena, experiment, experiment->cpu), metric->name,
-			    metric_is_per_copy(metric) ? ", per " G_STRINGIFY(PARTS_OF_A_COPY) " copies" : "");
+			    metric_has_fraction(metric) ? ", per " G_STRINGIFY(PARTS_OF_A_COPY) " copies" : "");
 	struct history *history = g_hash_table_lookup(trend->history_index, subject);
 
 	if (!history) {
@@ -164,6 +163,7 @@ static void follow_figures(struct trend *trend, const struct run *run, size_t lo
 				continue;
 			struct history *history = history_of(trend, experiment, metric);
 
+			margin.plus *= metric_has_fraction(metric) ? PARTS_OF_A_COPY : 1;
 			margin.least = MAX(margin.least, history->margin.least);
 			history->margin = margin;
 			*list_add(&trend->fleet.arena, &history->points) = (struct point){
