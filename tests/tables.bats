@@ -51,6 +51,8 @@ setup() {
 @test "the experiments and checks that the errata name are in real logs" {
 	# This one spins for 2^31 cycles, and makes the check of the same name in overflow.lengths.
 	TABLES=$(grep -v '^erratum overflow.half-range ' <<<"$TABLES")
+	# No experiment of an image makes this one. arm-qemu.bats sees it in a script's log.
+	TABLES=$(grep -vx 'erratum script\.\* prompt-overflow' <<<"$TABLES")
 	rows erratum | all_among "$(logged erratum checks 'sim:intel --cpus 2' sim:amd sim:power9 qemu:arm64 'sim:arm64 --migrate')"
 }
 
