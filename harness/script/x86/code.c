@@ -42,6 +42,7 @@ static struct {
 	unsigned long cr4;
 	u32 xcr0;
 	bool known;
+	bool beyond_sse; /* some code may have had an instruction that reaches what only XRSTOR resets */
 } wanted;
 
 static void find_vectors(void)
@@ -58,15 +59,16 @@ static void find_vectors(void)
 
 void code_reset_vectors(void)
 {
-	u32 xcr0;
-
 	if (!wanted.known)
 		find_vectors();
 	if ((cr0_read() & (CR0_MP_NE | CR0_EM_TS)) != CR0_MP_NE)
 		cr0_write((cr0_read() & ~CR0_EM_TS) | CR0_MP_NE);
 	if (wanted.cr4 && wanted.cr4 & ~cr4_read())
 		cr4_write(cr4_read() | wanted.cr4);
-	if (wanted.xcr0) {
+	/* A KVM that runs ring 0 in its emulator dies at XGETBV or XRSTOR, so plain code is spared them. */
+	if (wanted.xcr0 && wanted.beyond_sse) {
+		u32 xcr0;
+
 		__asm__ volatile("xgetbv" : "=a"(xcr0) : "c"(0) : "edx");
 		if (wanted.xcr0 & ~xcr0)
 			__asm__ volatile("xsetbv" : : "a"(wanted.xcr0), "c"(0), "d"(0));
@@ -84,6 +86,16 @@ void code_protect(u8 *start, size_t size)
 	paging_forbid_stores(start, size);
 }
 
+/* Looks for what could be a VEX or EVEX prefix, or XGETBV, XSETBV or an instruction of XSAVE's family. */
+static bool may_go_beyond_sse(const u8 *code, size_t size)
+{
+	for (const u8 *byte = code; byte < code + size; byte++)
+		if (*byte == 0xc4 || *byte == 0xc5 || *byte == 0x62 ||
+		    (*byte == 0x0f && (byte[1] == 0x01 || (byte[1] == 0xae && byte[2] < 0xc0) || byte[1] == 0xc7)))
+			return true;
+	return false;
+}
+
 struct code_bytes code_wrap(u8 *code, size_t size, bool user, bool keeps_registers)
 {
 	const u8 *way_out = keeps_registers ? code_keeping_way_out : code_way_out;
@@ -91,6 +103,7 @@ struct code_bytes code_wrap(u8 *code, size_t size, bool user, bool keeps_registe
 	size_t after = (size_t)((keeps_registers ? code_ways_end : code_keeping_way_out) - way_out);
 
 	(void)user;
+	wanted.beyond_sse = wanted.beyond_sse || may_go_beyond_sse(code, size);
 	memcpy(code - before, code_way_in, before);
 	memcpy(code + size, way_out, after);
 	return (struct code_bytes){code - before, before + size + after};
