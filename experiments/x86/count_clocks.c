@@ -146,7 +146,7 @@ static void compare_with_tsc(struct trial *t, struct pmu_counter *counter)
 	if (rate)
 		check_between(t, counter->features & PMU_FIXED ? "tsc-rate" : "not-above-tsc", rate, least,
 			      PER_MILLE + slack);
-	if (rate && rate < PER_MILLE - slack && (counter->features & PMU_GENERAL))
+	if (rate && (counter->features & PMU_GENERAL))
 		compare_loops(t, counter);
 }
 
