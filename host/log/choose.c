@@ -4,7 +4,7 @@
 #include "host/log/pool.h"
 
 /* The memory for all runs that are kept, and what a run gets however much the earlier ones took. */
-#define KEPT_BYTES_MAX ((size_t)36 << 20)
+#define KEPT_BYTES_MAX ((size_t)44 << 20)
 #define ROOM_MIN ((size_t)1 << 20)
 
 /* Which boot is reported: the order of the exit statuses. */
