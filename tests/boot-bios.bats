@@ -68,10 +68,12 @@ carried_everything() {
 @test "GRUB boots the whole suite on the simulator, by multiboot 1" {
 	llvm-objcopy --strip-debug "$BUILD/barepmu-sim-x86.elf" sim.elf
 	llvm-objcopy --strip-debug "$KERNEL" kernel.elf
-	printf 'multiboot /sim.elf model=intel guard=1\nmodule /kernel.elf barepmu end=poweroff\nboot\n' >grub.cfg
-	grub_image i386-pc i386-pc grub.img sim.elf kernel.elf
+	printf 'multiboot /sim.elf model=intel guard=1\nmodule (hd0)/kernel.elf barepmu end=poweroff\nboot\n' >grub.cfg
+	# The two together are more than GRUB's core image can hold.
+	tar -cf disk.tar kernel.elf
+	grub_image i386-pc i386-pc grub.img sim.elf
 	pc "${SERIAL[@]}" -m 512 -cpu qemu64,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt -icount shift=0,sleep=off \
-		-rtc clock=vm -plugin "$BUILD/barepmu-sim-plugin.so" -kernel grub.img
+		-rtc clock=vm -plugin "$BUILD/barepmu-sim-plugin.so" -drive file=disk.tar,format=raw -kernel grub.img
 	report 0
 	equal "$(machine environment pmu)" "simulated intel-arch"
 	lacks "$(<serial.log)" "unknown option"

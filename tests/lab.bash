@@ -90,10 +90,11 @@ write_script() { printf 'experiment carried\nrecord "answer", 6 * 7\nexpect 1 ==
 # grub_image PLATFORM FORMAT OUTPUT FILE...: a GRUB that holds the files and grub.cfg, in a memory disk.
 grub_image() {
 	need_x86_host
-	local grub
+	local grub disks=()
+	[[ $1 != i386-pc ]] || disks=(biosdisk)
 	grub=$(unpacked grub grub-common grub-pc-bin grub-efi-amd64-bin libdevmapper1.02.1)
 	tar -cf memdisk.tar grub.cfg "${@:4}"
 	LD_LIBRARY_PATH=$grub/lib/x86_64-linux-gnu:$grub/usr/lib/x86_64-linux-gnu "$grub/usr/bin/grub-mkimage" \
 		-d "$grub/usr/lib/grub/$1" -O "$2" -o "$3" -m memdisk.tar -p '(memdisk)/' memdisk tar normal multiboot multiboot2 acpi \
-		linux iorw memrw test
+		linux iorw memrw test "${disks[@]}"
 }

@@ -89,7 +89,7 @@ expect faults(run(asm(".long 0")))'
 	exits 3 barepmu run --target qemu:pseries --qemu "$QEMU10/qemu-system-ppc64" --format json --append timeout=1 \
 		--log "$BATS_TEST_TMPDIR/log" "$BATS_TEST_TMPDIR/aborts.pmu"
 	contains "$(json '.experiments[0].reason')" "privileged instruction"
-	contains "$(json '.experiments[1].reason')" "hang at 0x"
+	contains "$(json '.experiments[1].reason')" "hang at 'b 1b'"
 	contains "$(json '.experiments[2].reason')" "storm"
 	# The image has moved itself, and its lines are found all the same.
 	[[ $(json '.experiments[2].reason') =~ \ is\ in\ .*\((harness|kernel|lib)/[a-z_/]+\.[ch]:[0-9]+\) ]]

@@ -76,7 +76,7 @@ trapped-instructions trapped-mask write-offset"
 	catches sim:intel kvm-lost-overflow lost-overflow line-29
 	catches sim:amd kvm-write-offset write-offset "line-26 line-33"
 	catches sim:intel kvm-write-overflows write-offset line-39
-	catches sim:amd kvm-overflow-in-halt overflow-in-halt line-20
+	catches sim:amd kvm-overflow-in-halt overflow-in-halt line-29
 	catches sim:amd kvm-amd-rdpmc-high-bits amd-conventions "line-5 line-6"
 	catches sim:amd kvm-trapped-ignore-mask trapped-mask line-5
 	catches sim:intel kvm-host-steals-counter all-counters line-16

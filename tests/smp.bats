@@ -75,7 +75,7 @@ caught() {
 	printf 'experiment spin\nrecord "t", time(asm(".byte 0xeb, 0xfe"))\nexperiment next\nexpect 1 == 1\n' >hang.pmu
 	exits 3 barepmu run --target qemu:x86 --cpus 2 --append 'cpu=1 timeout=1' --format json hang.pmu
 	equal "$(status_of script.spin) $(status_of script.next)" "error pass"
-	contains "$output" "hang at 0x"
+	contains "$output" "hang at '.byte 0xeb, 0xfe'"
 }
 
 @test "real CPUs start under KVM, switched to x2APIC mode" {
