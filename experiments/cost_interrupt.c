@@ -25,6 +25,7 @@
 #define WATCH_PERIOD_MOST (1U << 24)
 #define PASSES_LEAST (USUAL_GAPS + 4)
 #define SAMPLING_PERIOD 50000
+#define STRETCH_PARTS 16
 
 enum part {
 	ROUND_TRIP,
@@ -163,10 +164,9 @@ static s64 ticks_in_a_period(struct trial *t)
 	return most ? divide_rounded(SAMPLING_PERIOD * scale, most) : 0;
 }
 
-static void report_missing_time(struct trial *t, struct pmu_counter *counter)
+static unsigned sample_missing_time(struct trial *t, struct pmu_counter *counter, s64 period)
 {
 	struct sampler sampler = {0};
-	s64 period = ticks_in_a_period(t);
 	unsigned count = 0, misses = 0;
 
 	start_minimal(&sampler, counter, EVENT_CYCLES, SAMPLING_PERIOD);
@@ -184,7 +184,23 @@ static void report_missing_time(struct trial *t, struct pmu_counter *counter)
 		}
 	}
 	sampler_detach(&sampler);
-	timing_report(t, "missing-time", samples[ROUND_TRIP], count, 1);
+	return count;
+}
+
+/* A core that is throttled for a while stretches the period itself. That shows as a median far above the least. */
+static void report_missing_time(struct trial *t, struct pmu_counter *counter)
+{
+	s64 period = ticks_in_a_period(t), *sorted = samples[ROUND_TRIP];
+	unsigned count, tries = 0;
+	bool stretched;
+
+	do {
+		count = sample_missing_time(t, counter, period);
+		s64 median = count ? stats_median(sorted, count) : 0;
+
+		stretched = count && median - sorted[0] > period / STRETCH_PARTS;
+	} while (stretched && try_again(t, &tries));
+	timing_report(t, "missing-time", sorted, count, 1);
 }
 
 static struct pmu_counter *sampling_counter(const struct trial *t, enum event_id event)

@@ -32,9 +32,11 @@ bool acpi_next_cpu(struct acpi_cpu *cpu)
 struct acpi_pin acpi_pin_of(unsigned irq)
 {
 	const u8 *madt = acpi_table("APIC", 0);
-	struct acpi_pin pin = {madt ? 0 : USUAL_IOAPIC, irq, false};
+	struct acpi_pin pin = {0, irq, false};
 	unsigned global = irq;
 
+	if (!madt)
+		return (struct acpi_pin){USUAL_IOAPIC, irq, false};
 	for (size_t at = 0; (at = madt_next_entry(madt, at)) != 0;) {
 		if (madt[at] == OVERRIDE && acpi_field(madt, at + 3, 1) == irq) {
 			global = (unsigned)acpi_field(madt, at + 4, 4);
