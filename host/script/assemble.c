@@ -15,8 +15,11 @@
 #include "version.h"
 
 #define PATIENCE_SECONDS 120
-/* A million instructions take clang a fraction of these 10 CPU-seconds. The file size is in blocks of 512 bytes. */
-#define WITHIN_LIMITS "ulimit -t 10; ulimit -f 32768; ulimit -c 0; exec \"$@\""
+/*
+ * A million instructions take clang a fraction of these 10 CPU-seconds. The file size is in blocks of 512 bytes. ccache
+ * would hide the signal by which a limit shows.
+ */
+#define WITHIN_LIMITS "ulimit -t 10; ulimit -f 32768; ulimit -c 0; export CCACHE_DISABLE=1; exec \"$@\""
 #define OBJECT_LIMIT ((size_t)16 << 20)
 #define SOURCE_NAME "snippet.s"
 /* With more passes than this, a fault in a .rept names the whole block. */
