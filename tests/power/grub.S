@@ -17,3 +17,7 @@ script_end:
 	.balign 4096
 kernel:
 	.incbin "barepmu-ppc64.elf"
+
+/* GRUB claims the image's zeroed data too, so that firmware puts nothing there. */
+	.bss
+	.skip 32 << 20
