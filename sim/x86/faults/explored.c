@@ -64,6 +64,7 @@ EXPLORED("rewrite-loses-events", "sim:amd");
 EXPLORED("select-bit-stuck", "sim:intel,sim:amd");
 EXPLORED("short-period-lost", "sim:intel,sim:amd");
 EXPLORED("simultaneous-overflow-lost", "sim:intel,sim:amd");
+EXPLORED("slightly-early-interrupt", "sim:intel,sim:amd");
 EXPLORED("start-from-zero-never-samples", "sim:amd");
 EXPLORED("start-sets-status", "sim:intel");
 EXPLORED("status-clear-clears-all", "sim:intel,sim:amd");

@@ -49,6 +49,15 @@ static void record_exit(struct sim_cpu *cpu, const struct step *step)
 LBR_FAULT("lbr-leaks-host", ON_BOTH, "lbr.stack", "fail", "the LBR goes on recording in the host after a CPUID",
 	  .layer.stepped = record_exit);
 
+static void record_way_back(struct sim_cpu *cpu, struct access *access)
+{
+	if (is_write(access, ROLE_FACILITY) && access->msr->storage == &cpu->lbr.control && cpu->lbr.control & 1)
+		lbr_push(cpu, &(struct lbr_entry){.from = HOST_ADDRESS, .to = HOST_ADDRESS + 0x40});
+}
+
+LBR_FAULT("lbr-starts-in-host", ON_INTEL, "lbr.filters", "fail",
+	  "the write that starts the LBR leaves a branch of the host's in it", .layer.after = record_way_back);
+
 static void record_hosts_handler(struct sim_cpu *cpu, struct overflow *overflow)
 {
 	if (overflow->interrupts && (cpu->debug_control & DEBUGCTL_FREEZE_LBRS_ON_PMI))

@@ -5,7 +5,6 @@
 #include "sim/x86/faults/fault.h"
 
 #define SECOND_INTERRUPT_DELAY 5000 /* outlasts a handler, during which LVTPC may be masked */
-#define EARLY_EVENTS 64
 #define SHORT_PERIOD 16
 #define EVENTS_LOST_IN_PMI 200
 #define MILLISECOND 1000000
@@ -76,6 +75,8 @@ static void always_interrupt(struct sim_cpu *cpu)
 FAULT("interrupt-bit-ignored", ON_BOTH, "overflow.delivery", "fail",
       "the last general counter interrupts although its select says not to", .layer.program = always_interrupt);
 
+static u64 early_events = 64;
+
 /* fault_state says that this overflow's interrupt has already been sent. */
 static u64 until_early_interrupt(const struct sim_cpu *cpu)
 {
@@ -84,7 +85,7 @@ static u64 until_early_interrupt(const struct sim_cpu *cpu)
 
 	if (!is_running(cpu, counter) || !counter->config.interrupts || counter->fault_state)
 		return SIM_NEVER;
-	return room > EARLY_EVENTS ? room - EARLY_EVENTS : 0;
+	return room > early_events ? room - early_events : 0;
 }
 
 static void interrupt_early(struct sim_cpu *cpu, const struct step *step)
@@ -92,7 +93,7 @@ static void interrupt_early(struct sim_cpu *cpu, const struct step *step)
 	struct counter *counter = &cpu->counters[0];
 
 	(void)step;
-	if (counter_mask(counter) - counter->value > EARLY_EVENTS)
+	if (counter_mask(counter) - counter->value > early_events)
 		counter->fault_state = 0;
 	if (until_early_interrupt(cpu) == 0) {
 		counter->fault_state = 1;
@@ -108,6 +109,20 @@ static void skip_timely_interrupt(struct sim_cpu *cpu, struct overflow *overflow
 
 FAULT("early-interrupt", ON_BOTH, "overflow.skid", "fail", "counter 0 interrupts 64 events before it overflows",
       .layer = {.stepped = interrupt_early, .overflow = skip_timely_interrupt, .budget = until_early_interrupt});
+
+/* The overflow then comes before the handler looks, so only the place of the interrupt gives it away. */
+static void only_slightly(struct sim_cpu *cpu)
+{
+	(void)cpu;
+	early_events = 12;
+}
+
+FAULT("slightly-early-interrupt", ON_BOTH, "overflow.skid", "fail",
+      "counter 0 interrupts 12 events before it overflows",
+      .layer = {.boot = only_slightly,
+		.stepped = interrupt_early,
+		.overflow = skip_timely_interrupt,
+		.budget = until_early_interrupt});
 
 /* fault_state says that the counter was written while it ran, and so has a stale period. */
 static void keep_period(struct sim_cpu *cpu, struct access *access)
