@@ -177,7 +177,7 @@ static u64 likely_value(struct trial *trial, const struct msr *msr)
 		return MEMORY_ADDRESS;
 	if (msr->number == IA32_LBR_DEPTH)
 		return 8 * below(trial, 6);
-	if (msr->role == ROLE_SELECT) {
+	if (msr->role == ROLE_SELECT && trial->live->count) {
 		u64 flags = below(trial, 0x100) << 16 & msr->writable, threshold = below(trial, 6) << 24;
 
 		/* Half are plain: enabled, with neither edge, inversion nor threshold. */
