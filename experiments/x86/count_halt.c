@@ -192,8 +192,9 @@ static void halted(struct trial *t)
 		     "Unhalted cycles go on while the CPU is halted. perf shows an idle CPU as busy, and its "
 		     "instructions per cycle as too low.");
 	check_advise(t, "hlt-counts-once", "HLT does not count as one instruction. Counts of an idle kernel are off.");
-	check_advise(t, "wakes",
-		     "An overflow just before a halt does not interrupt once and at once. The sample is late.");
+	/* Any other interrupt ends the halt too, and hides this. */
+	check_advise_noisy(t, "wakes",
+			   "An overflow just before a halt does not interrupt once and at once. The sample is late.");
 	check_set_aside(t, "wakes");
 	if (!halt_for(100)) {
 		trial_skip(t, "this machine has no timer to end a halt");
