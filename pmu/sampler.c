@@ -67,7 +67,9 @@ static inline u64 look_again(const struct sampler *sampler)
 
 	if (!sampler->carry)
 		return sampler->may_miss ? find_overflows(sampler) : 0;
-	for_each_sampled(sampler, state) if (seldom(read_past(state) >= 0)) overflowed |= state->bit;
+	for_each_sampled(sampler, state)
+		if (seldom(read_past(state) >= 0))
+			overflowed |= state->bit;
 	return overflowed;
 }
 
@@ -90,7 +92,9 @@ static bool handle_interrupt(const struct interrupted *at)
 	sampler->latest_address = at->address;
 	sampler->latest_passes = at->passes;
 	for (unsigned round = 1;; round++) {
-		for_each_sampled(sampler, state) if (overflowed & state->bit) reload(sampler, state, at);
+		for_each_sampled(sampler, state)
+			if (overflowed & state->bit)
+				reload(sampler, state, at);
 		if (!sampler->status)
 			pmu_acknowledge((counter_set)overflowed);
 		else if (overflowed)
