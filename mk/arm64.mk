@@ -1,7 +1,7 @@
 # The arm64 kernel: an ELF file, for its symbols and its catalog, and the Image that is booted.
 
 # Until the MMU is on, memory takes no unaligned access.
-arm64_FLAGS := $(filter-out -fno-pic,$(FREESTANDING_FLAGS)) --target=aarch64-unknown-none-elf -mgeneral-regs-only \
+arm64_FLAGS := $(filter-out -fno-pic,$(KERNEL_FLAGS)) --target=aarch64-unknown-none-elf -mgeneral-regs-only \
 	-mstrict-align -fomit-frame-pointer -fpie -fdirect-access-external-data -fvisibility=hidden
 arm64_SOURCES := $(filter-out kernel/jump.c,$(call kernel_sources,firmware serial tree arm64))
 ARM64_LINK := $(LLD) -T boot/arm64/linker.ld -pie --no-dynamic-linker -z notext -z norelro -z max-page-size=4096 \

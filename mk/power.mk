@@ -1,7 +1,7 @@
 # The POWER images: the kernel, and the same objects linked with the simulator.
 
 # Big-endian defaults to ELFv1, which links without a word and does not boot.
-ppc64_FLAGS := $(filter-out -fno-pic,$(FREESTANDING_FLAGS)) --target=powerpc64-unknown-none-elf -mabi=elfv2 \
+ppc64_FLAGS := $(filter-out -fno-pic,$(KERNEL_FLAGS)) --target=powerpc64-unknown-none-elf -mabi=elfv2 \
 	-mcpu=pwr4 -mno-altivec -mno-vsx -msoft-float -fpie -fvisibility=hidden $(STACK_PROBES)
 ppc64_SOURCES := $(call kernel_sources,power tree)
 POWER_MODEL_SOURCES := $(call sources,sim/power)
