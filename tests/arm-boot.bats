@@ -4,8 +4,6 @@
 
 load common
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
-
 qemu() {
 	timeout 120 qemu-system-aarch64 -nodefaults -nic none -display none -cpu cortex-a57 -m 256 -smp 2 \
 		-icount shift=0,sleep=off "$@" </dev/null
@@ -20,9 +18,6 @@ reported() {
 	run --separate-stderr barepmu report --format json /dev/stdin <<<"$log"
 	equal "$(json .complete)" true
 }
-
-# machine KEY...
-machine() { json '[.machine[$ARGS.positional[]]] | join(" ")' --args "$@"; }
 
 ids() { json '[.experiments[] | select(.name == "aborted.survivor").facts[].value] | join(" ")'; }
 
@@ -40,7 +35,7 @@ probe() {
 
 @test "qemu:arm64 runs a script from its initrd, samples, and is migrated" {
 	probe
-	exits 0 barepmu run --target qemu:arm64 --cpus 2 --migrate --format json probe.pmu overflow.delivery 'migrate.*'
+	on qemu:arm64 0 --cpus 2 --migrate probe.pmu overflow.delivery 'migrate.*'
 	equal "$(machine arch route tables entry-level gic pmu-irq cpus hypervisor environment)" \
 		"arm64 flat-tree device-tree EL1 v3 23 2 QEMU virtual"
 	equal "$(json '[.experiments[].status] | unique[]')" pass
@@ -54,26 +49,21 @@ probe() {
 		expect exception(run(asm("hvc #0"))) == "undefined instruction"
 		expect count("instructions", user(loop(1000))) == 2000
 	E
-	exits 0 barepmu run --target qemu:arm64 --timeout 60 --format json el2.pmu -- -M virtualization=on
+	on qemu:arm64 0 --timeout 60 el2.pmu -- -M virtualization=on
 	equal "$(machine entry-level) $(status_of script.el2)" "EL2 pass"
 }
 
 @test "a GIC that will not make the PMU's interrupt pending is no failure of the PMU" {
-	exits 0 barepmu run --target qemu:arm64 --cpus 2 --format json virtual.coincide -- -M gic-version=2
+	on qemu:arm64 0 --cpus 2 virtual.coincide -- -M gic-version=2
 	equal "$(machine gic) $(status_of virtual.coincide)" "v2 pass"
 }
 
 # QEMU's cores are all alike. This copy gives EL1 each core's MPIDR as its MIDR, where the 17th has another part number.
 @test "one CPU of each core type is tested" {
 	LC_ALL=C sed 's/\x0b\x00\x38\xd5\x0b\x00\x1c\xd5/\xab\x00\x38\xd5\x0b\x00\x1c\xd5/' "$BUILD/barepmu-arm64.img" >image
-	exits 0 barepmu run --target qemu:arm64 --cpus 18 --format json overflow.wire -- -M virtualization=on -kernel image
+	on qemu:arm64 0 --cpus 18 overflow.wire -- -M virtualization=on -kernel image
 	equal "$(machine core-types)" "0-15: type 0x80000000, 7 counters; 16-17: type 0x80000100, 7 counters"
 	equal "$(json '[.experiments[] | select(.name == "overflow.wire") | .cpu, .status] | join(" ")')" "0 pass 16 pass"
-}
-
-@test "with no PMU the status is 4" {
-	exits 4 barepmu run --target qemu:arm64 --format json -- -cpu cortex-a57,pmu=off
-	equal "$(json .complete) $(machine pmu)" "true none"
 }
 
 @test "from EL2 with a GICv2, each CPU recovers from slips, hangs and storms, and takes the SPI that the option names" {

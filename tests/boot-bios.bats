@@ -51,7 +51,7 @@ carried_everything() {
 	barepmu image iso -o a.iso --append screen=off a.pmu
 	pc "${SERIAL[@]}" -cpu pentium3 -cdrom a.iso
 	report 0
-	equal "$(machine arch) $(json '[.experiments[].status] | join(" ")')" "i586 pass pass skip"
+	equal "$(machine arch) $(statuses)" "i586 pass pass skip"
 	sed -i /i586/d a.pmu
 	exits 2 barepmu image iso -o a.iso a.pmu
 	# shellcheck disable=SC2154 # bats sets it
@@ -72,8 +72,7 @@ carried_everything() {
 	# The two together are more than GRUB's core image can hold.
 	tar -cf disk.tar kernel.elf
 	grub_image i386-pc i386-pc grub.img sim.elf
-	pc "${SERIAL[@]}" -m 512 -cpu qemu64,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt -icount shift=0,sleep=off \
-		-rtc clock=vm -plugin "$BUILD/barepmu-sim-plugin.so" -drive file=disk.tar,format=raw -kernel grub.img
+	pc "${SERIAL[@]}" "${SIMULATOR[@]}" -drive file=disk.tar,format=raw -kernel grub.img
 	report 0
 	equal "$(machine environment pmu)" "simulated intel-arch"
 	lacks "$(<serial.log)" "unknown option"

@@ -5,11 +5,6 @@
 load common
 load logs
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
-
-# says PART: the report in $output has it, wherever its lines were broken.
-says() { contains "$(tr -s ' \n' ' ' <<<"$output")" "$1"; }
-
 # missing EXPERIMENT CHECK CASES EVIDENCE: the records of an experiment in which that check fails.
 missing() {
 	printf '%s\n' "begin $1 0" "check $1 0 $2 fail expected=1 observed=0 $3 meaning=\"$1 is wrong.\"" "evidence $1 0 $2 $4" \
@@ -153,7 +148,7 @@ failed() { { records | head -1 && cat; } | frame aaaa fail >failed.log && exits 
 	END
 	for target in sim:intel sim:amd; do
 		mv "$target.txt" healthy.pmu
-		exits 0 barepmu run --target "$target" --set noise=4 --format json healthy.pmu
+		on "$target" 0 --set noise=4 healthy.pmu
 		equal "$(json '[.experiments[].status] | unique | join(" ")')" pass
 	done
 }
@@ -174,8 +169,8 @@ failed() { { records | head -1 && cat; } | frame aaaa fail >failed.log && exits 
 	END
 	contains "$(<sim:intel.pmu)" "rdmsr(IA32_PERF_GLOBAL_STATUS)"
 	for target in sim:intel sim:amd; do
-		exits 0 barepmu run --target "$target" "${options[@]}" --set noise=4 --format json "$target.pmu"
-		equal "$(json '[.experiments[].status] | join(" ")')" "pass pass pass"
+		on "$target" 0 "${options[@]}" --set noise=4 "$target.pmu"
+		equal "$(statuses)" "pass pass pass"
 	done
 }
 

@@ -1,5 +1,5 @@
 # What the end-to-end tests share: `load common` (from tests/soak/, `load ../common`).
-# shellcheck disable=SC2034,SC2154 # the tests use these variables, and bats sets status, output and stderr
+# shellcheck disable=SC2016,SC2034,SC2154 # jq has its own $, the tests use these variables, and bats sets status, output and stderr
 
 bats_require_minimum_version 1.5.0
 
@@ -8,6 +8,9 @@ BUILD=${BAREPMU_BUILD:-$ROOT/build}
 PATH=$BUILD:$PATH
 # The simulator then stops at a write to any MSR that the kernel has no business with.
 export BAREPMU_GUARD=1
+
+# A file that needs more has a setup of its own.
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 # exits STATUS COMMAND...: runs it, leaving standard output in $output and standard error in $stderr.
 exits() {
@@ -18,6 +21,9 @@ exits() {
 	printf '%s\nexited with %s, not %s\n%s\n%s\n' "$*" "$status" "$expected" "${output:0:6000}" "${stderr:0:6000}"
 	return 1
 }
+
+# on TARGET STATUS ARGUMENT...: a run, whose JSON report is left in $output.
+on() { exits "$2" barepmu run --target "$1" --format json "${@:3}"; }
 
 # contains TEXT PART, and lacks TEXT PART
 contains() {
@@ -33,8 +39,21 @@ equal() {
 	[[ $1 == "$2" ]] || { printf 'expected: %s\n     saw: %s\n' "$2" "$1" && false; }
 }
 
+# says PART: the text report in $output has it, wherever its lines were broken.
+says() { contains "$(tr -s ' \n' ' ' <<<"$output")" "$1"; }
+
 # These read the JSON report in $output.
 json() { jq -r "$@" <<<"$output"; }
+
+# machine KEY...: those of the machine record.
+machine() { json '[.machine[$ARGS.positional[]]] | join(" ")' --args "$@"; }
+
+statuses() { json '[.experiments[].status] | join(" ")'; }
+
+# named STATUS: the experiments that ended so.
+named() { json --arg status "$1" '[.experiments[] | select(.status == $status).name] | join(" ")'; }
+
+failed_checks() { json '[.experiments[].checks[] | select(.status == "fail").name] | join(" ")'; }
 
 # status_of EXPERIMENT
 status_of() { jq -r --arg name "$1" '.experiments[] | select(.name == $name).status' <<<"$output"; }
@@ -47,6 +66,9 @@ median_of() {
 	jq -r --arg name "$1" --arg metric "$2" \
 		'.experiments[] | select(.name == $name).metrics[] | select(.name == $metric).median' <<<"$output"
 }
+
+# files_of PAGE: writes out each block of that page of the manual that names its file.
+files_of() { awk '/^```.* file=/ { to = substr($2, 6); next } /^```/ { to = "" } to { print >to }' "$ROOT/docs/$1"; }
 
 # unpacked NAME PACKAGE...: prints the cache folder that holds these packages.
 unpacked() { "$ROOT/tools/setup" unpack "$@"; }
@@ -70,7 +92,7 @@ need_package() {
 is_x86_host() { [[ $(uname -m) == x86_64 ]]; }
 
 need_x86_host() {
-	is_x86_host || skip "only an x86-64 host has GNU-EFI, GRUB, Linux and libpfm4's tables for x86"
+	is_x86_host || skip "only an x86-64 host has GNU-EFI, GRUB, Linux, QEMU and libpfm4's tables for x86"
 }
 
 need_kvm() {

@@ -130,7 +130,7 @@ asked() { sed "1s|\$| options=\"$1\" ${2-}|"; }
 @test "run takes --skip and --expect, logs its date and name, and passes against a whole run of the first release" {
 	local before=$EPOCHSECONDS
 	echo 'count.exact # dead' >known
-	exits 0 barepmu run --target sim:intel --fault dead-counter --expect known --format json --log new.log \
+	on sim:intel 0 --fault dead-counter --expect known --log new.log \
 		--append host.name=lab7 'info.*' count.exact cost.unmask --skip 'info.[!p]*' --skip 'cost.*,smp.*'
 	equal "$(json '[.experiments[].name] | join(" ")')" "info.pmu count.exact"
 	contains "$(json '.notes[]')" "Left out on request (--skip): info.[!p]*,cost.*,smp.*"

@@ -6,8 +6,6 @@ load common
 load faults
 load explore
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
-
 @test "each kind of mismatch gives a short script that fails on that machine, and passes on a healthy one" {
 	reproduces halt-moves-stopped-counter sim:intel count
 	reproduces kvm-amd-lvtpc-masked sim:amd overflow-missing
@@ -56,17 +54,17 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 }
 
 @test "interrupts that come far later than usual are no mismatch, and fail no other experiment" {
-	exits 0 barepmu run --target sim:amd --set skid=100000 --format json
+	on sim:amd 0 --set skid=100000
 	equal "$(status_of explore.sequences)" pass
 }
 
 @test "another device's NMIs are no mismatch, though they fall in every long halt" {
-	exits 0 barepmu run --target sim:intel --fault steady-foreign-nmis --format json explore.sequences
+	on sim:intel 0 --fault steady-foreign-nmis explore.sequences
 	contains "$output" "but so had an idle PMU"
 }
 
 @test "a known deviation only warns, has its script on request, and hides no other bug" {
-	exits 0 barepmu run --target sim:kvm-amd --format json --log kvm.log explore.sequences
+	on sim:kvm-amd 0 --log kvm.log explore.sequences
 	contains "$(json '.experiments[0].checks[].erratum')" kvm-write-offset
 	exits 0 barepmu report --format script kvm.log
 	contains "$output" "nothing to reproduce"
@@ -90,7 +88,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 		halt(1000001)
 		expect 0
 	END
-	exits 3 barepmu run --target sim:intel --format json steps.pmu
+	on sim:intel 3 steps.pmu
 	equal "$(status_of script.steps)" pass
 	contains "$(reason_of script.too-long)" "from 1 to 1000000 microseconds"
 }

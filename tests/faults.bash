@@ -1,4 +1,4 @@
-# Proves catches from the simulator's catalog, so that a new fault needs no new test.
+# Proves catches from the simulator's catalog, so that a new fault needs no new test. Load it after `common`.
 
 # Prints "FAULT TARGET EXPERIMENT VERDICT" for each x86 or Arm fault on each of its targets.
 planted_faults() {
@@ -11,20 +11,23 @@ planted_faults() {
 		done
 }
 
+# The options that a group of experiments needs, such as "smp --cpus 2".
+NEEDS=$("$BUILD/tests/tables" | sed -n 's/^group //p')
+
 # is_caught FAULT TARGET EXPERIMENT VERDICT [OPTION]...: an error or a time-out is no catch.
+# It runs hundreds of times, so it starts nothing but barepmu.
 is_caught() {
-	local fault=$1 target=$2 experiment=$3 verdict=$4 report status=0 expected=0 seen flags
+	local fault=$1 target=$2 experiment=$3 verdict=$4 report status=0 expected=0
 	shift 4
-	read -ra flags < <("$BUILD/tests/tables" | sed -n "s/^group ${experiment%%.*} //p") || return
-	set -- "$@" "${flags[@]}"
+	# shellcheck disable=SC2086 # several words
+	[[ $'\n'$NEEDS =~ $'\n'${experiment%%.*}\ ([^$'\n']*) ]] && set -- "$@" ${BASH_REMATCH[1]}
 	[[ $fault == *top-down-counters* ]] && set -- "$@" --cpus 2 --append cpu=1
 	[[ $fault == old-address-reads-zero ]] && set -- "$@" --set version=6
 	[[ $verdict == fail ]] && expected=1
 	set -- barepmu run --target "$target" --fault "$fault" "$@" "$experiment"
-	report=$("$@" --format json 2>/dev/null </dev/null) || status=$?
-	seen=$(jq -r --arg name "$experiment" '[.experiments[] | select(.name == $name).status] | unique | join(" ")' <<<"$report")
-	[[ $status == "$expected" && " $seen " == *" $verdict "* ]] && return
-	echo "$*: exit status $status and '$seen', not $expected and '$verdict'"
+	report=$("$@" --format csv 2>/dev/null </dev/null) || status=$?
+	[[ $status == "$expected" && $report == *,experiment,"$experiment",[0-9],,"$verdict",* ]] && return
+	echo "$*: exit status $status and '$(grep ,experiment, <<<"$report" | cut -d, -f6 | xargs)', not $expected and '$verdict'"
 	return 1
 }
 

@@ -37,7 +37,7 @@ after_grub() {
 	boot "" "${SERIAL[@]}" -M microvm,rtc=off
 	equal "$(machine alarm)" none
 	exits 4 barepmu report serial.log
-	contains "$(xargs -0 <<<"$output" | tr -s ' \n' ' ')" "hang alarm does not ring, since there is no real-time clock"
+	says "hang alarm does not ring, since there is no real-time clock"
 	# An HPET that ACPI does not list keeps IRQ 8.
 	after_grub 'write_dword 0xfed00010 3' "" -M pc,acpi=off "${METAL[@]}"
 	equal "$(machine alarm)" none

@@ -62,11 +62,11 @@ figure() {
 }
 
 @test "a log of the first release, which has no keys, still tells a known failure from a new one" {
-	on() { records | with_status fail | sed "s|\"0 (1 of 8 cases)\"|\"$1 on $2, loop(1) (1 of 8 cases)\" ${3-}|" | frame dddd fail; }
-	exits 0 barepmu compare <(on 0 pmc3) <(on 1 pmc3 "missed=1/8 counters=pmc3")
-	exits 1 barepmu compare <(on 0 pmc3) <(on 0 fixed0 "missed=1/8 counters=fixed0")
-	exits 1 barepmu compare <(on 0 "pmc3 by its enable") <(on 0 "pmc3 by its global" "missed=1/8 counters=pmc3 accesses=global")
-	exits 1 barepmu compare <(on 0 pmc3) <(on 0 pmc0 "missed=9/9 counters=pmc0,pmc3")
+	seen() { records | with_status fail | sed "s|\"0 (1 of 8 cases)\"|\"$1 on $2, loop(1) (1 of 8 cases)\" ${3-}|" | frame dddd fail; }
+	exits 0 barepmu compare <(seen 0 pmc3) <(seen 1 pmc3 "missed=1/8 counters=pmc3")
+	exits 1 barepmu compare <(seen 0 pmc3) <(seen 0 fixed0 "missed=1/8 counters=fixed0")
+	exits 1 barepmu compare <(seen 0 "pmc3 by its enable") <(seen 0 "pmc3 by its global" "missed=1/8 counters=pmc3 accesses=global")
+	exits 1 barepmu compare <(seen 0 pmc3) <(seen 0 pmc0 "missed=9/9 counters=pmc0,pmc3")
 }
 
 @test "a failure that gives way to a warning in other cases is no gain" {
@@ -210,7 +210,7 @@ figure() {
 
 @test "a host that has the fix, or no watchdog, is not excused" {
 	exits 1 barepmu run --target sim:kvm-amd --append host.nmi_watchdog=0 count.together
-	contains "${output//$'\n'/ }" "other users"
+	says "other users"
 	exits 0 barepmu run --target sim:kvm-intel --append host.kernel=6.1.0-40-amd64 register.rdpmc
 	contains "$output" kvm-fast-rdpmc
 	exits 1 barepmu run --target sim:kvm-intel --append host.kernel=6.12.54 register.rdpmc

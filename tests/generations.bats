@@ -6,7 +6,7 @@ load common
 
 # passes TARGET PMU LEAST [OPTION]...: the default run, with no warning and at least so many experiments that ran.
 passes() {
-	exits 0 barepmu run --target "$1" --format json --strict --append samples=9 "${@:4}"
+	on "$1" 0 --strict --append samples=9 "${@:4}"
 	equal "$(json .machine.pmu)" "$2"
 	equal "$(json "[.experiments[] | select(.status == \"pass\")] | length >= $3")" true
 }
@@ -37,7 +37,7 @@ PENTIUM=(timeout 120 qemu-system-x86_64 -nodefaults -nic none -display none -no-
 }
 
 @test "the plain Pentium is read without RDPMC" {
-	exits 0 barepmu run --target sim:p5 --set version=1 --strict --format json count.exact cost.read 'virtual.*'
+	on sim:p5 0 --set version=1 --strict count.exact cost.read 'virtual.*'
 	all_pass count.exact cost.read virtual.poll virtual.tasks
 	equal "$(median_of cost.read rdpmc)" ""
 }
@@ -53,14 +53,14 @@ PENTIUM=(timeout 120 qemu-system-x86_64 -nodefaults -nic none -display none -no-
 }
 
 @test "the Cyrix refuses the MMX events that it lacks, and warns of those that differ by counter" {
-	cat >"$BATS_TEST_TMPDIR/mmx.pmu" <<-'END'
+	cat >mmx.pmu <<-'END'
 		experiment mmx
 		expect !can_count("r2a") && !can_count("r2c") && !can_count("r2e") && !can_count("r30") && !can_count("r33")
 		expect !can_count("r34") && !can_count("r35") && !can_count("r36") && !can_count("r47") && !can_count("r49")
 		expect can_count("r29") && can_count("r31") && can_count("r32") && can_count("r40") && can_count("r48")
 		expect count("r2b", loop(10)) == 0
 	END
-	exits 0 barepmu run --target sim:cyrix --format json "$BATS_TEST_TMPDIR/mmx.pmu"
+	on sim:cyrix 0 mmx.pmu
 	equal "$(json .verdict)" warn
 	contains "$output" "one event on ctr0 and another on ctr1"
 }
@@ -97,19 +97,19 @@ PENTIUM=(timeout 120 qemu-system-x86_64 -nodefaults -nic none -display none -no-
 counters_found() { json '[.experiments[].facts[] | select(.name == "counters").value | split(" ") | length] | join(" ")'; }
 
 @test "each thread of a Pentium 4 passes with its half of the counters" {
-	exits 0 barepmu run --target sim:netburst --set version=2 --cpus 2 --append cpu=all --strict --format json \
+	on sim:netburst 0 --set version=2 --cpus 2 --append cpu=all --strict \
 		info.pmu register.rdpmc count.control-fields overflow.cccr
 	equal "$(counters_found)" "9 9"
 }
 
 @test "each core of a Pentium D has all its counters, though firmware limits CPUID" {
-	exits 0 barepmu run --target sim:netburst --set version=3 --cpus 2 --append cpu=all --strict --format json \
+	on sim:netburst 0 --set version=3 --cpus 2 --append cpu=all --strict \
 		info.pmu count.rings
 	equal "$(counters_found)" "18 18"
 }
 
 @test "an interrupt without the CCCR's flag is served, and only warns" {
-	exits 0 barepmu run --target sim:netburst --fault p4-unflagged-overflow --format json overflow.{cccr,delivery,sustained}
+	on sim:netburst 0 --fault p4-unflagged-overflow overflow.{cccr,delivery,sustained}
 	all_pass overflow.delivery overflow.sustained
 	equal "$(status_of overflow.cccr)" warn
 }
@@ -129,37 +129,37 @@ counters_found() { json '[.experiments[].facts[] | select(.name == "counters").v
 }
 
 @test "cost.handler recovers the differences of 2004" {
-	exits 0 barepmu run --target sim:p6 --set version=2,apic=50,rdpmc=30,rdmsr=65 --format json cost.handler
+	on sim:p6 0 --set version=2,apic=50,rdpmc=30,rdmsr=65 cost.handler
 	equal "$(json .machine.environment)" simulated
 	equal "$(json '.experiments[0].metrics[] | select(.name == "rdpmc-saves").published')" "70 (Pentium II)"
 	about "$(median_of cost.handler unmask-adds)" 50
 	about "$(median_of cost.handler rdpmc-saves)" 70
-	exits 0 barepmu run --target sim:k7 --set rdpmc=10,rdmsr=66 --format json cost.handler
+	on sim:k7 0 --set rdpmc=10,rdmsr=66 cost.handler
 	about "$(median_of cost.handler rdpmc-saves)" 225
 	(($(median_of cost.handler slowdown-10000) > 5 * $(median_of cost.handler slowdown-100000)))
 }
 
 @test "an APIC that the BIOS switched off is named, and lapic=force switches it on" {
-	exits 4 barepmu run --target sim:pentium-m --set apic-mode=1 --format json overflow.delivery
+	on sim:pentium-m 4 --set apic-mode=1 overflow.delivery
 	contains "$(reason_of overflow.delivery)" "lapic=force"
 	exits 0 barepmu run --target sim:pentium-m --set apic-mode=1 --append lapic=force overflow.delivery watchdog.lockup
-	exits 0 barepmu run --target sim:p6 --set apic-mode=0 --format json virtual.poll virtual.tasks
+	on sim:p6 0 --set apic-mode=0 virtual.poll virtual.tasks
 	all_pass virtual.poll virtual.tasks
 }
 
 @test "the Pentium M's inaccurate events are counted with a warning" {
 	for code in d0 59; do
-		printf 'experiment flawed\nlet n = count("r00%s", loop(1000))\nexpect n >= 0\n' "$code" >"$BATS_TEST_TMPDIR/flawed.pmu"
-		exits 0 barepmu run --target sim:pentium-m --format json "$BATS_TEST_TMPDIR/flawed.pmu"
+		printf 'experiment flawed\nlet n = count("r00%s", loop(1000))\nexpect n >= 0\n' "$code" >flawed.pmu
+		on sim:pentium-m 0 flawed.pmu
 		equal "$(json .verdict)" warn
 		contains "$output" "is inaccurate on the Pentium M"
 	done
-	exits 0 barepmu run --target sim:p6 --strict "$BATS_TEST_TMPDIR/flawed.pmu"
+	exits 0 barepmu run --target sim:p6 --strict flawed.pmu
 }
 
 @test "the 32-bit image runs on a plain Pentium, which has no CMOV or PMU" {
-	"${PENTIUM[@]}" -kernel "$BUILD/barepmu-i586.elf" -append end=reboot </dev/null >"$BATS_TEST_TMPDIR/log"
-	exits 4 barepmu report --format json "$BATS_TEST_TMPDIR/log"
+	"${PENTIUM[@]}" -kernel "$BUILD/barepmu-i586.elf" -append end=reboot </dev/null >log
+	exits 4 barepmu report --format json log
 	equal "$(json '[.complete, .machine.arch, .machine.pmu] | join(" ")')" "true i586 none"
 	all_pass info.self-test
 }
@@ -173,10 +173,10 @@ counters_found() { json '[.experiments[].facts[] | select(.name == "counters").v
 }
 
 @test "the 64-bit image says so on a 32-bit CPU" {
-	mkfifo "$BATS_TEST_TMPDIR/serial"
-	"${PENTIUM[@]}" -kernel "$BUILD/barepmu-x86_64.elf" </dev/null >"$BATS_TEST_TMPDIR/serial" 2>/dev/null 3>&- &
+	mkfifo serial
+	"${PENTIUM[@]}" -kernel "$BUILD/barepmu-x86_64.elf" </dev/null >serial 2>/dev/null 3>&- &
 	local qemu=$! line
-	line=$(grep -m1 'Bail out' "$BATS_TEST_TMPDIR/serial" || true)
+	line=$(grep -m1 'Bail out' serial || true)
 	kill "$qemu" 2>/dev/null || true
 	contains "$line" "this CPU is 32-bit: boot barepmu-i586.elf"
 }

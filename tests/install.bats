@@ -5,10 +5,6 @@ load common
 # -o all: the tests that run beside these must not have their images rebuilt.
 make_here() { make --silent -C "$ROOT" -o all BUILD="$BUILD" "$@"; }
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-}
-
 works_from() {
 	mkdir -p elsewhere
 	ln -sf "$1/bin/barepmu" elsewhere/linked

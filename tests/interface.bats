@@ -4,8 +4,6 @@
 
 load common
 
-with_status() { json --arg status "$1" '[.experiments[] | select(.status == $status).name] | join(" ")'; }
-
 @test "a PMU that advertises no event gets one statement and status 4" {
 	exits 4 barepmu run --target sim:vmware
 	contains "$output" "NO PMU"
@@ -13,17 +11,17 @@ with_status() { json --arg status "$1" '[.experiments[] | select(.status == $sta
 }
 
 @test "a PMU that advertises events and counts none fails, and nothing errs" {
-	exits 1 barepmu run --target sim:intel --set version=2,counters=1,fixed=1 --fault counts-nothing --format json
-	equal "$(status_of count.exact), $(with_status error)" "fail, "
+	on sim:intel 1 --set version=2,counters=1,fixed=1 --fault counts-nothing
+	equal "$(status_of count.exact), $(named error)" "fail, "
 }
 
 @test "one counter, with no fixed counter, passes or skips" {
-	exits 0 barepmu run --target sim:intel --set version=2,counters=1,fixed=0 --strict --format json
+	on sim:intel 0 --set version=2,counters=1,fixed=0 --strict
 	equal "$(status_of count.exact) $(status_of overflow.delivery)" "pass pass"
 }
 
 @test "a PMU with one counter, on which barepmu can count only cycles, passes or skips, and names the rest" {
-	cat >"$BATS_TEST_TMPDIR/cycles.txt" <<-'END'
+	cat >cycles.txt <<-'END'
 		CPU 0:
 		   0x00000000 0x00: eax=0x0000000a ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69
 		   0x00000001 0x00: eax=0x000f06f0 ebx=0x00000800 ecx=0x80000001 edx=0x078bfbff
@@ -31,19 +29,19 @@ with_status() { json --arg status "$1" '[.experiments[] | select(.status == $sta
 		   0x80000000 0x00: eax=0x80000008 ebx=0x00000000 ecx=0x00000000 edx=0x00000000
 		   0x80000001 0x00: eax=0x00000000 ebx=0x00000000 ecx=0x00000001 edx=0x20100800
 	END
-	exits 0 barepmu run --cpuid "$BATS_TEST_TMPDIR/cycles.txt" --strict --format json
+	exits 0 barepmu run --cpuid cycles.txt --strict --format json
 	equal "$(status_of overflow.delivery) $(status_of count.replay)" "pass skip"
 	contains "$(json '.notes[]')" "advertised, but not tested: the event for back-end slots"
 }
 
 @test "a hypervisor that refuses harmless bits gets warnings, and no more" {
-	exits 0 barepmu run --target sim:intel --set version=4,counters=2 --fault harmless-bits-refused --format json \
+	on sim:intel 0 --set version=4,counters=2 --fault harmless-bits-refused \
 		'register.*' count.selector-bits overflow.{status,freeze}
-	equal "$(with_status warn)" "register.read-back register.reserved overflow.freeze"
+	equal "$(named warn)" "register.read-back register.reserved overflow.freeze"
 }
 
 @test "a bit that turns up is reported once, with the experiment that it turned up in" {
-	exits 0 barepmu run --target sim:intel --fault overflow-flags-buffer --format json count.exact overflow.{wrap,status}
+	on sim:intel 0 --fault overflow-flags-buffer count.exact overflow.{wrap,status}
 	equal "$(json '[.experiments[].checks[] | select(.status != "pass") | .name] | join(" ")')" left-over
 	equal "$(status_of count.exact)" pass
 }
@@ -55,11 +53,11 @@ with_status() { json --arg status "$1" '[.experiments[] | select(.status == $sta
 }
 
 @test "an experiment that makes progress outlasts an alarm whose clock runs ahead of the TSC" {
-	cat >"$BATS_TEST_TMPDIR/slow.pmu" <<-'END'
+	cat >slow.pmu <<-'END'
 		experiment slow
 		for i in 1 to 50
 			expect count("instructions", exits(100)) > 0
 		end
 	END
-	exits 0 barepmu run --target sim:intel --append timeout=1 "$BATS_TEST_TMPDIR/slow.pmu" -- -rtc clock=host
+	exits 0 barepmu run --target sim:intel --append timeout=1 slow.pmu -- -rtc clock=host
 }

@@ -37,7 +37,7 @@ mock_host() {
 	rm dev/kvm bin/qemu-system-x86_64
 	exits 0 barepmu run --log stood-in.log count.exact
 	equal "${lines[0]}" "PASS: 1 experiment passed, on a simulated PMU"
-	contains "$(tr -s ' \n' ' ' <<<"$output")" "The host's own PMU was not tested, since there is no /dev/kvm. Remedy: turn on"
+	says "The host's own PMU was not tested, since there is no /dev/kvm. Remedy: turn on"
 	exits 0 barepmu report --format json stood-in.log
 	contains "$(json '.notes[0]')" modprobe
 }
@@ -130,11 +130,11 @@ mock_host() {
 
 @test "on this host's KVM the kernel passes its self-tests, and the log has the host's settings" {
 	need_kvm
-	exits 4 barepmu run --target kvm --format json --log "$BATS_TEST_TMPDIR/log" 'info.*'
+	on kvm 4 --log log 'info.*'
 	equal "$(json .complete) $(json .machine.environment)" "true virtual"
 	equal "$(json '[.experiments[] | select(.status == "fail" or .status == "error")] | length')" 0
 	(($(json '[.experiments[].checks[] | select(.status == "pass")] | length') >= 3))
-	contains "$(<"$BATS_TEST_TMPDIR/log")" "host.kernel=$(uname -r)"
+	contains "$(<log)" "host.kernel=$(uname -r)"
 	if [[ $(json .machine.pmu) == none ]]; then
 		exits 4 barepmu run --target kvm
 		contains "${output,,}" "no pmu"

@@ -8,7 +8,9 @@ QEMU=qemu-system-x86_64
 BARE=(-nodefaults -nic none -display none -m 256)
 SERIAL=(-serial file:serial.log)
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
+# What the simulator needs of QEMU, for a boot without the barepmu command.
+SIMULATOR=(-m 512 -cpu "qemu64,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt" -icount "shift=0,sleep=off" -rtc clock=vm
+	-plugin "$BUILD/barepmu-sim-plugin.so")
 
 # The setup of a file whose tests use the EFI image or GRUB.
 setup_with_loaders() {
@@ -33,9 +35,6 @@ boot() {
 
 # notes: those of the report.
 notes() { json '.notes[]'; }
-
-# machine KEY...: those of the report's machine record.
-machine() { json '[.machine[$ARGS.positional[]]] | join(" ")' --args "$@"; }
 
 # Sets UEFI to the arguments for OVMF, of this build if one is named.
 uefi() {

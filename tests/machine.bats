@@ -104,9 +104,8 @@ registers_in_memory() {
 
 @test "with no serial line, the VGA text screen ends on the costs and the verdict" {
 	printf 'experiment doubtful\nexpect 1 == 2\n' >a.pmu
-	watch_pc "tr -d '\\7' <screen.bin | grep -q verdict:" "pmemsave 0xb8000 4000 screen.bin" -device VGA -m 512 \
-		-cpu qemu64,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt -icount shift=0,sleep=off -rtc clock=vm \
-		-plugin "$BUILD/barepmu-sim-plugin.so" -kernel "$BUILD/barepmu-sim-x86.elf" -append "model=intel rdpmc=37" \
+	watch_pc "tr -d '\\7' <screen.bin | grep -q verdict:" "pmemsave 0xb8000 4000 screen.bin" -device VGA \
+		"${SIMULATOR[@]}" -kernel "$BUILD/barepmu-sim-x86.elf" -append "model=intel rdpmc=37" \
 		-initrd "$KERNEL run=cost.read,,script.*,a.pmu"
 	screen=$(tr -d '\7' <screen.bin | tr -s ' ')
 	contains "$screen" "barepmu: simulated machine, PMU intel-arch"

@@ -43,7 +43,6 @@ shows() {
 
 @test "the tutorial's commands print what it shows" {
 	local shown
-	cd "$BATS_TEST_TMPDIR"
 	# The real run.sh would also build, under the feet of other tests. tests/setup.bats covers that part of it.
 	program run.sh <<<'exec build/barepmu run "$@"'
 	mv bin/run.sh .

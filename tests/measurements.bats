@@ -4,7 +4,7 @@
 load common
 
 recovers_costs() {
-	exits 0 barepmu run --target "$1" --format json --set "rdpmc=$2,rdmsr=$3,wrmsr=$4,apic=$5,skid=$6" \
+	on "$1" 0 --set "rdpmc=$2,rdmsr=$3,wrmsr=$4,apic=$5,skid=$6" \
 		cost.{read,write,unmask} overflow.skid
 	equal "$(json '[.experiments[].metrics[] | select(.name | startswith("rdpmc")).median] | unique | .[]')" "$2"
 	equal "$(json '[.experiments[].metrics[] | select(.name | startswith("rdmsr")).median] | unique | .[]')" "$3"
@@ -26,11 +26,11 @@ recovers_costs() {
 @test "a slower delivery shows in the round trip and its entry, and in the missing time" {
 	for target in sim:intel sim:amd; do
 		local before=()
-		exits 0 barepmu run --target "$target" --format json --set pmi=321 cost.interrupt
+		on "$target" 0 --set pmi=321 cost.interrupt
 		for metric in round-trip entry handler return missing-time; do
 			before+=("$(median_of cost.interrupt "$metric")")
 		done
-		exits 0 barepmu run --target "$target" --format json --set pmi=821 cost.interrupt
+		on "$target" 0 --set pmi=821 cost.interrupt
 		equal "$(median_of cost.interrupt round-trip)" $((before[0] + 500))
 		equal "$(median_of cost.interrupt entry)" $((before[1] + 500))
 		equal "$(median_of cost.interrupt handler)" "${before[2]}"
@@ -40,51 +40,51 @@ recovers_costs() {
 }
 
 @test "a host's interrupt raises the maximum, and never lowers the minimum" {
-	exits 0 barepmu run --target sim:kvm-intel --format json cost.{read,write,unmask,interrupt} virtual.tasks
+	on sim:kvm-intel 0 cost.{read,write,unmask,interrupt} virtual.tasks
 	equal "$(json '[.experiments[].metrics[] | select(.min < 0 or (.min < .median - 30)).name] | join(" ")')" ""
 	(($(json '[.experiments[].metrics[] | select(.max > .median + 1000)] | length') > 5))
 }
 
 @test "there is a p99 only from 100 samples up" {
-	exits 0 barepmu run --target sim:intel --format json cost.read
+	on sim:intel 0 cost.read
 	equal "$(json -c '[.experiments[].metrics[] | [.samples, .p99]] | unique')" "[[51,null]]"
-	exits 0 barepmu run --target sim:intel --set rdmsr=113 --append samples=100 --format json cost.read
+	on sim:intel 0 --set rdmsr=113 --append samples=100 cost.read
 	equal "$(json -c '.experiments[].metrics[] | select(.name == "rdmsr") | [.samples, .p99, .copies]')" "[100,113,4]"
 }
 
 @test "the clock's ratio is right however long a read takes, counted or not" {
 	for target in sim:intel sim:kvm-intel; do
-		exits 0 barepmu run --target $target --set rdpmc=20000 --format json cost.clock cost.interrupt
+		on $target 0 --set rdpmc=20000 cost.clock cost.interrupt
 		equal "$(median_of cost.clock core-cycles)" 1000
 	done
 	# The host's cycles do not count, so all of the round trip is missing.
 	local gap=$(($(median_of cost.interrupt round-trip) - $(median_of cost.interrupt missing-time)))
 	((gap > -50 && gap < 50))
 	# With this seed, stalls hit most of the stretches from which a period's ticks are taken.
-	exits 0 barepmu run --target sim:intel --set noise=6 --format json cost.clock cost.interrupt
+	on sim:intel 0 --set noise=6 cost.clock cost.interrupt
 	(($(median_of cost.interrupt missing-time) > 0))
 }
 
 @test "a slow access is timed singly, and each figure within about a second" {
-	exits 0 barepmu run --target sim:intel --set apic=1000000 --append samples=4096 --format json cost.unmask
+	on sim:intel 0 --set apic=1000000 --append samples=4096 cost.unmask
 	equal "$(json -c '[.experiments[].metrics[].median] | unique')" "[1000000]"
 	equal "$(json -c '[.experiments[].metrics[:2][] | [.name, .copies, (.samples / 100 | round)]]')" \
 		'[["unmask",1,10],["unmask-changed",2,5]]'
 }
 
 @test "accesses and interrupts are priced on cycles first" {
-	exits 0 barepmu run --target sim:intel --format json cost.{read,write,unmask,interrupt}
+	on sim:intel 0 cost.{read,write,unmask,interrupt}
 	equal "$(json '[.experiments[].checks[0].observed | select(contains("cycles"))] | length')" 4
 }
 
 @test "nothing is priced on a counter that stands still" {
-	exits 1 barepmu run --target sim:intel --fault emulator-msr-reads-zero --format json 'cost.*'
+	on sim:intel 1 --fault emulator-msr-reads-zero 'cost.*'
 	equal "$(json -c '[.experiments[].status] | unique')" '["fail"]'
 	equal "$(json '[.experiments[].metrics[]] | length')" 0
 }
 
 @test "lapic=x2apic only leaves a note where there is no x2APIC" {
-	exits 0 barepmu run --target sim:p6 --append lapic=x2apic --strict --format json cost.unmask cost.interrupt
+	on sim:p6 0 --append lapic=x2apic --strict cost.unmask cost.interrupt
 	equal "$(json '.machine.apic') $(status_of cost.unmask) $(status_of cost.interrupt)" "xapic pass pass"
 	contains "$(json '.notes[]')" "no x2APIC"
 }
@@ -94,27 +94,27 @@ recovers_costs() {
 }
 
 @test "counters that firmware holds are left alone, unless taken over" {
-	exits 0 barepmu run --target sim:intel --fault firmware-holds-fixed-ctrs --format json info.pmu count.gates
+	on sim:intel 0 --fault firmware-holds-fixed-ctrs info.pmu count.gates
 	contains "$output" "FIXED_CTR_CTRL=0x330"
 	local cases
 	cases=$(json '.experiments[1].checks[0].observed')
-	exits 0 barepmu run --target sim:intel --fault firmware-holds-fixed-ctrs --format json --append takeover=1 info.pmu count.gates
+	on sim:intel 0 --fault firmware-holds-fixed-ctrs --append takeover=1 info.pmu count.gates
 	contains "$cases" "(20 cases)"
 	contains "$(json '.experiments[1].checks[0].observed')" "(24 cases)"
 }
 
 @test "every fixed counter is counted on, or named as untested" {
-	exits 0 barepmu run --target sim:intel --set version=6,counters=2,fixed=8 --format json count.{exact,events}
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass pass"
+	on sim:intel 0 --set version=6,counters=2,fixed=8 count.{exact,events}
+	equal "$(statuses)" "pass pass"
 	contains "$(json '.experiments[].checks[] | select(.name == "advances").observed')" "(9 cases)"
 	equal "$(json '.notes[]')" "fixed7 is untested: barepmu knows no event that it counts"
 
 	exits 1 barepmu run --target sim:hybrid --cpus 2 --append cpu=1 --fault dead-top-down-counters \
-		--log "$BATS_TEST_TMPDIR/dead.log" count.exact
-	contains "$(grep ' check .* advances fail ' "$BATS_TEST_TMPDIR/dead.log")" " counters=fixed4,fixed5,fixed6 "
+		--log dead.log count.exact
+	contains "$(grep ' check .* advances fail ' dead.log)" " counters=fixed4,fixed5,fixed6 "
 }
 
 @test "a built-in experiment says when it had to try again" {
-	exits 0 barepmu run --target sim:intel --fault sometimes-lost-interrupt --format json overflow.periods overflow.reload
+	on sim:intel 0 --fault sometimes-lost-interrupt overflow.periods overflow.reload
 	contains "$(json '.experiments[].facts[] | select(.name == "runs-disagreed").value')" "a try went wrong and was repeated on "
 }

@@ -3,25 +3,21 @@
 
 load common
 
-statuses() { json '[.experiments[].status] | join(" ")'; }
-
-failed_checks() { json '[.experiments[].checks[] | select(.status == "fail").name] | join(" ")'; }
-
 # caught FAULT EXPERIMENT CHECKS
 caught() {
-	exits 1 barepmu run --target sim:intel --migrate --fault "$1" --format json "$2"
+	on sim:intel 1 --migrate --fault "$1" "$2"
 	equal "$(failed_checks)" "$3"
 }
 
 @test "a healthy PMU survives, quiet and noisy" {
-	exits 0 barepmu run --target sim:intel --migrate --format json 'migrate.*'
+	on sim:intel 0 --migrate 'migrate.*'
 	equal "$(statuses) $(json '[.experiments[].checks[]] | length')" "pass pass pass 12"
-	exits 0 barepmu run --target sim:amd --cpus 2 --set noise=5,skid=2000 --migrate --format json 'migrate.*'
+	on sim:amd 0 --cpus 2 --set noise=5,skid=2000 --migrate 'migrate.*'
 	equal "$(statuses)" "pass pass pass"
 }
 
 @test "without --migrate they skip" {
-	exits 4 barepmu run --target sim:intel --format json 'migrate.*'
+	on sim:intel 4 'migrate.*'
 	equal "$(statuses)" "skip skip skip"
 }
 
@@ -42,12 +38,12 @@ caught() {
 }
 
 @test "they run on QEMU's own POWER PMU, and leave out what it lacks even without a move" {
-	exits 0 barepmu run --target qemu:pseries --migrate --format json 'migrate.*'
+	on qemu:pseries 0 --migrate 'migrate.*'
 	equal "$(statuses)" "pass pass pass pass"
 }
 
 @test "on QEMU 10's POWER PMU, the interrupt that was held back is tested too" {
 	need_qemu10
-	exits 0 barepmu run --target qemu:pseries --qemu "$QEMU10/qemu-system-ppc64" --migrate --format json migrate.overflow
+	on qemu:pseries 0 --qemu "$QEMU10/qemu-system-ppc64" --migrate migrate.overflow
 	contains "$(json '[.experiments[].checks[].name] | join(" ")')" "pending-interrupt next-interrupt"
 }

@@ -1,9 +1,4 @@
 # What the tests of nested:kvm-amd and nested:kvm-intel share. Load it after `common`.
-# shellcheck disable=SC2016 # jq expands its own variables
-
-need_nested() {
-	[[ $(uname -m) == x86_64 ]] || skip "the nested host runs this machine's QEMU, which must be for x86-64"
-}
 
 need_debian_kernels() {
 	need_package debian-archive-keyring
@@ -11,7 +6,4 @@ need_debian_kernels() {
 }
 
 # nested STATUS [ARGUMENT]...: leaves the JSON report in $output. The target is that of $VENDOR, or else AMD's.
-nested() { exits "$1" barepmu run --target "nested:kvm-${VENDOR:-amd}" --format json "${@:2}"; }
-
-# with_status STATUS: the experiments that have it, on one line.
-with_status() { json --arg status "$1" '[.experiments[] | select(.status == $status).name] | join(" ")'; }
+nested() { on "nested:kvm-${VENDOR:-amd}" "$@"; }

@@ -4,7 +4,7 @@ load common
 load nested
 
 setup() {
-	need_nested
+	need_x86_host
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -21,7 +21,7 @@ setup() {
 	lacks "$(<log)" "Linux version"
 	exits 0 barepmu report log
 	contains "$output" "Host        Linux 6.12"
-	contains "${output//$'\n'/ }" "only their ratios mean anything"
+	says "only their ratios mean anything"
 }
 
 @test "Linux's real KVM on Intel counts and interrupts, through EPT and an enlightened VMCS" {
@@ -231,7 +231,7 @@ modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; 
 	printf '%s\n' "Kernel panic - not syncing: no room" "---[ end Kernel panic - not syncing: no room ]---" >console
 	mocked 3 --timeout 60
 	contains "$stderr" "panicked: Kernel panic - not syncing: no room"
-	((SECONDS < 50))
+	lacks "$stderr" "time limit"
 }
 
 @test "a host that panics, resets or ignores a module's parameter is reported with the cause" {

@@ -4,8 +4,6 @@
 # shifted SEED COST: within 3% of that, as a real machine's costs shift from boot to boot.
 shifted() { echo $(($2 * (970 + $(cksum <<<"$1 $2" | cut -d' ' -f1) % 61) / 1000)); }
 
-skipped() { json '[.experiments[] | select(.status == "skip").name] | join(" ")'; }
-
 # within_2_percent SEEN TRUTH
 within_2_percent() {
 	((50 * ($1 - $2) <= $2 && 50 * ($2 - $1) <= $2)) || { echo "a median of $1 is not within 2% of $2" && false; }
@@ -13,8 +11,8 @@ within_2_percent() {
 
 # The skips of a quiet run.
 usual_skips() {
-	exits 0 barepmu run --target "$1" --format json >&2
-	skipped
+	on "$1" 0 >&2
+	named skip
 }
 
 # no_false_alarm TARGET SEED USUAL-SKIPS: leaves the log in the test's folder, as SEED.log.
@@ -28,7 +26,7 @@ no_false_alarm() {
 	echo "$1 noise=$2"
 	json -c '.experiments[] | {name, check: .checks[] | select(.status == "fail" or .status == "error")}'
 	((status != 3)) || { json -c 'del(.machine) | .experiments |= map(select(.status == "error") | del(.metrics))' && echo "$stderr"; }
-	equal "$status" 0 && equal "$(skipped)" "$3" && within_2_percent "$(median_of cost.read "$direct")" "$rdpmc" &&
+	equal "$status" 0 && equal "$(named skip)" "$3" && within_2_percent "$(median_of cost.read "$direct")" "$rdpmc" &&
 		within_2_percent "$(median_of cost.read "$other")" $((rdmsr + extra))
 }
 

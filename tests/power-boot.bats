@@ -32,9 +32,9 @@ expect faults(run(asm(".long 0")))'
 }
 
 @test "a partition entered with a flat tree" {
-	{ head -c 256 /dev/zero && printf '\x48\x40\x00\x02'; } >"$BATS_TEST_TMPDIR/jump" # ba 0x400000
-	script_passes "$PROBE" --target qemu:pseries --log "$BATS_TEST_TMPDIR/log" -- -M x-vof=off -bios "$BATS_TEST_TMPDIR/jump"
-	grep -q route=flat-tree "$BATS_TEST_TMPDIR/log"
+	{ head -c 256 /dev/zero && printf '\x48\x40\x00\x02'; } >jump # ba 0x400000
+	script_passes "$PROBE" --target qemu:pseries --log log -- -M x-vof=off -bios jump
+	grep -q route=flat-tree log
 }
 
 @test "a script that comes as GRUB's initrd does is run" {
@@ -44,17 +44,17 @@ expect faults(run(asm(".long 0")))'
 }
 
 @test "a compatibility mode for POWER7+ hides the registers of POWER8" {
-	exits 4 barepmu run --target qemu:pseries --format json info.pmu -- -cpu power8 -M max-cpu-compat=power7+
+	on qemu:pseries 4 info.pmu -- -cpu power8 -M max-cpu-compat=power7+
 	equal "$(fact_of info.pmu identity)" "power8 version 206"
 }
 
 @test "under OPAL, each machine check costs one experiment" {
-	printf 'experiment %s\nexpect count("cycles", asm("li 3, 1; sldi 3, 3, 44; ld 3, 0(3)")) > 0\n' first second >"$BATS_TEST_TMPDIR/test.pmu"
-	printf 'experiment survivor\nexpect 1 == 1\n' >>"$BATS_TEST_TMPDIR/test.pmu"
+	printf 'experiment %s\nexpect count("cycles", asm("li 3, 1; sldi 3, 3, 44; ld 3, 0(3)")) > 0\n' first second >test.pmu
+	printf 'experiment survivor\nexpect 1 == 1\n' >>test.pmu
 	need_qemu10
 	run --separate-stderr barepmu run --target qemu:powernv --qemu "$QEMU10/qemu-system-ppc64" --format json \
-		--log "$BATS_TEST_TMPDIR/log" "$BATS_TEST_TMPDIR/test.pmu"
-	equal "$(grep -c 'barepmu start' "$BATS_TEST_TMPDIR/log") $(status_of script.survivor)" "1 pass"
+		--log log test.pmu
+	equal "$(grep -c 'barepmu start' log) $(status_of script.survivor)" "1 pass"
 	contains "$(json '.experiments[1]')" "machine check"
 }
 
@@ -71,7 +71,7 @@ expect faults(run(asm(".long 0")))'
 }
 
 @test "a fault, a wrecked stack, a hang and a storm each cost one experiment" {
-	cat >"$BATS_TEST_TMPDIR/aborts.pmu" <<-'END'
+	cat >aborts.pmu <<-'END'
 		experiment fault
 		expect count("cycles", user(asm("li 1, 0; li 2, 0; mfspr 3, 787"))) > 0
 		experiment hang
@@ -86,21 +86,21 @@ expect faults(run(asm(".long 0")))'
 		expect count("instructions", loop(1000)) == 2000
 	END
 	need_qemu10
-	exits 3 barepmu run --target qemu:pseries --qemu "$QEMU10/qemu-system-ppc64" --format json --append timeout=1 \
-		--log "$BATS_TEST_TMPDIR/log" "$BATS_TEST_TMPDIR/aborts.pmu"
+	on qemu:pseries 3 --qemu "$QEMU10/qemu-system-ppc64" --append timeout=1 \
+		--log log aborts.pmu
 	contains "$(json '.experiments[0].reason')" "privileged instruction"
 	contains "$(json '.experiments[1].reason')" "hang at 'b 1b'"
 	contains "$(json '.experiments[2].reason')" "storm"
 	# The image has moved itself, and its lines are found all the same.
 	[[ $(json '.experiments[2].reason') =~ \ is\ in\ .*\((harness|kernel|lib)/[a-z_/]+\.[ch]:[0-9]+\) ]]
 	equal "$(json '.experiments[3].status')" pass
-	equal "$(grep -c 'barepmu start' "$BATS_TEST_TMPDIR/log")" 1
+	equal "$(grep -c 'barepmu start' log)" 1
 }
 
 # encodes CPU PMU EVENT SELECTS-IN-MMCR0 MMCR1: the workload copies both registers while the event is selected. QEMU
 # counts few of these events, so the first experiment may fail.
 encodes() {
-	cat >"$BATS_TEST_TMPDIR/test.pmu" <<-END
+	cat >test.pmu <<-END
 		experiment copy
 		record "count", count("$3", asm("lis 4, 0x1800; mfspr 3, 795; std 3, 0(4); mfspr 3, 798; std 3, 8(4)"))
 		experiment encoding
@@ -109,7 +109,7 @@ encodes() {
 		expect (mfspr(273) & 0x1f0e) == $4
 		expect mfspr(274) == $5
 	END
-	run --separate-stderr barepmu run --format json "$BATS_TEST_TMPDIR/test.pmu" --target qemu:pseries -- -cpu "$1"
+	run --separate-stderr barepmu run --format json test.pmu --target qemu:pseries -- -cpu "$1"
 	equal "$1 $(status_of script.encoding)" "$1 pass"
 }
 

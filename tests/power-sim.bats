@@ -7,7 +7,7 @@ load faults
 load power
 
 passes() {
-	exits 0 barepmu run --target "sim:$1" --strict --format json
+	on "sim:$1" 0 --strict
 	equal "$(json '"\(.machine.pmu) \(.machine.environment)"')" "${1%-kvm} simulated"
 }
 
@@ -56,21 +56,21 @@ passes() {
 }
 
 @test "without problem state, nothing errs and a script's user code is skipped" {
-	printf 'experiment user\nexpect count("cycles", user(loop(10))) > 0\n' >"$BATS_TEST_TMPDIR/user.pmu"
-	exits 0 barepmu run --target sim:power9 --strict --format json "$BATS_TEST_TMPDIR/user.pmu" -- \
+	printf 'experiment user\nexpect count("cycles", user(loop(10))) > 0\n' >user.pmu
+	on sim:power9 0 --strict user.pmu -- \
 		-append 'end=poweroff sim.model=power9-untranslated run=register.*,count.*,overflow.*,virtual.*,script.*'
 	equal "$(status_of virtual.tasks) $(status_of count.rings) $(status_of script.user)" "pass skip skip"
 	contains "$(reason_of script.user)" "problem state needs a page table"
 }
 
 @test "sim:power8e only warns of its two errata" {
-	exits 0 barepmu run --target sim:power8e --format json
+	on sim:power8e 0
 	equal "$(findings | xargs)" "warn overflow.alert written-pmao warn overflow.conditions idle-negative \
 warn overflow.conditions loaded-negative"
 }
 
 @test "the search excuses POWER8 an alert that a write of a control has lost" {
-	exits 0 barepmu run --target sim:power8e --set skid=300 --append sequences=600 --format json explore.long
+	on sim:power8e 0 --set skid=300 --append sequences=600 explore.long
 	contains "$output" power8-edge-alert
 }
 
@@ -80,29 +80,28 @@ warn overflow.conditions loaded-negative"
 }
 
 @test "POWER9 takes an L2 event only on PMC4, and POWER10 anywhere" {
-	printf 'experiment pmc%s\nrecord "count", count("r%s6080", loop(10))\n' 1 1 4 4 >"$BATS_TEST_TMPDIR/l2.pmu"
-	run --separate-stderr barepmu run --target sim:power9 --format json "$BATS_TEST_TMPDIR/l2.pmu"
+	printf 'experiment pmc%s\nrecord "count", count("r%s6080", loop(10))\n' 1 1 4 4 >l2.pmu
+	run --separate-stderr barepmu run --target sim:power9 --format json l2.pmu
 	contains "$(reason_of script.pmc1)" "no counter here can take"
 	lacks "$(reason_of script.pmc4)" "no counter here can take"
-	run --separate-stderr barepmu run --target sim:power10 --format json "$BATS_TEST_TMPDIR/l2.pmu"
+	run --separate-stderr barepmu run --target sim:power10 --format json l2.pmu
 	equal "$(status_of script.pmc1)" pass
 }
 
 @test "the kernel measures the costs and the skid that were set" {
 	local trip
-	exits 0 barepmu run --target sim:power9 --format json --set rdpmc=37,rdmsr=113,wrmsr=59,skid=900,pmi=0 \
+	on sim:power9 0 --set rdpmc=37,rdmsr=113,wrmsr=59,skid=900,pmi=0 \
 		cost.{read,write,interrupt} overflow.skid
 	equal "$(median_of cost.read mfspr) $(median_of cost.read mfspr-user)" "113 37"
 	equal "$(median_of cost.write mtspr) $(median_of cost.write mtspr-user)" "59 59"
 	(($(median_of overflow.skid skid) >= 900 && $(median_of overflow.skid skid) <= 906))
 	trip=$(median_of cost.interrupt round-trip)
-	exits 0 barepmu run --target sim:power9 --format json --set rdpmc=37,rdmsr=113,wrmsr=59,skid=900,pmi=500 cost.interrupt
+	on sim:power9 0 --set rdpmc=37,rdmsr=113,wrmsr=59,skid=900,pmi=500 cost.interrupt
 	equal "$(median_of cost.interrupt round-trip)" $((trip + 500))
 }
 
 @test "each planted fault is caught on each of its targets, and each of POWER's own checks is seen to miss" {
 	local fault targets experiment verdict tried=0 own
-	cd "$BATS_TEST_TMPDIR"
 	cut -d' ' -f2- "$ROOT"/tests/fixtures/power/*.txt >missed
 	while read -r fault targets experiment verdict; do
 		for target in ${targets//,/ }; do
@@ -117,17 +116,17 @@ warn overflow.conditions loaded-negative"
 	mapfile -t own < <(sed -n '/^## POWER only/,/^## Arm only/s/^| `\([a-z]*\.[a-z-]*\)`.*/\1/p' "$ROOT/docs/experiments.md" |
 		grep -E '^(register|count|overflow)' | grep -v reserved-pmcc)
 	for fault in kvm-ppc-nested-pmu-lost ppc-only-fc-freezes tcg-ppc-no-pmi; do
-		exits 1 barepmu run --target sim:power9 --fault $fault --format json "${own[@]}"
+		on sim:power9 1 --fault $fault "${own[@]}"
 		findings | cut -d' ' -f2- >>missed
 	done
-	exits 0 barepmu run --target sim:power10 --format json "${own[@]}"
+	on sim:power10 0 "${own[@]}"
 	equal "$(json '.experiments[] | "\(.name) \(.checks[].name)"' | grep -Fxvf missed)" ""
 }
 
 @test "a script that asks POWER6 to sample on PMC5 is told why not" {
-	printf 'experiment pmc5\nexpect sample("r500009", 1000, loop(10000)) > 0\n' >"$BATS_TEST_TMPDIR/pmc5.pmu"
-	exits 4 barepmu run --target sim:power6 "$BATS_TEST_TMPDIR/pmc5.pmu"
-	contains "$(tr -s ' \n' ' ' <<<"$output")" "cannot interrupt"
+	printf 'experiment pmc5\nexpect sample("r500009", 1000, loop(10000)) > 0\n' >pmc5.pmu
+	exits 4 barepmu run --target sim:power6 pmc5.pmu
+	says "cannot interrupt"
 }
 
 @test "the simulator refuses a key that POWER lacks, and a clock that is not exact" {

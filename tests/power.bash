@@ -15,7 +15,7 @@ findings() {
 keeps_to_list() {
 	local version older newer lists=$ROOT/tests/fixtures/power
 	version=$("$2" --version | sed -nE '1s/.*version ([0-9]+\.[0-9]+).*/\1/p')
-	exits 1 barepmu run --target "$1" --qemu "$2" --format json
+	on "$1" 1 --qemu "$2"
 	equal "$(json '"\(.complete) \(.machine.pmu) \(.machine.environment)"')" "true power9 virtual"
 	[[ -z ${BAREPMU_UPDATE-} ]] || findings >"$lists/qemu-$version.txt"
 	older=$(printf '%s\n' "$lists"/qemu-*.txt "$lists/qemu-$version.txt.x" | sort -V | grep -B1 '\.x$' | head -n 1)

@@ -26,7 +26,7 @@ refused() {
 }
 
 @test "sim:zhaoxin counts by its own events" {
-	exits 0 barepmu run --target sim:zhaoxin --strict --format json info.pmu count.{exact,events} 'register.*'
+	on sim:zhaoxin 0 --strict info.pmu count.{exact,events} 'register.*'
 	equal "$(pmu_found) $(status_of count.events)" "zhaoxin 2 15 7 48 48 pass"
 }
 
@@ -53,8 +53,8 @@ refused() {
 @test "a part without a PMU is told the right cause" {
 	exits 4 barepmu run --cpuid "$(dump_of "EP80579 Tolapai")" info.pmu
 	lacks "$output$stderr" Maxval
-	sed '/0x00000000 0x00/s/eax=0x0000000a/eax=0x00000002/' "$(dump_of "Core 2 Conroe")" >"$BATS_TEST_TMPDIR/limited"
-	exits 4 barepmu run --cpuid "$BATS_TEST_TMPDIR/limited" info.pmu
+	sed '/0x00000000 0x00/s/eax=0x0000000a/eax=0x00000002/' "$(dump_of "Core 2 Conroe")" >limited
+	exits 4 barepmu run --cpuid limited info.pmu
 	contains "$stderr" Maxval
 	exits 4 barepmu run --cpuid "$(dump_of "VIA Nano L3050")" info.pmu
 	contains "$output" "no driver for this VIA or Zhaoxin part"
@@ -63,7 +63,6 @@ refused() {
 }
 
 @test "a fault and settings apply to the processor, and the rerun line keeps all three" {
-	cd "$BATS_TEST_TMPDIR"
 	sed 's/^/> /; s/$/\r/' "$(dump_of "Zen 4 Genoa")" | iconv -t UTF-16 >"my zen.txt"
 	exits 1 barepmu run --cpuid "$PWD/my zen.txt" --fault dead-counter --set skid=3 --log log --format json count.exact
 	lacks "$(<log)" "$PWD"
@@ -90,8 +89,8 @@ refused() {
 	done
 	refused Haswell-E "counters=6: the processor of --cpuid takes only 4" --set counters=6
 	refused "Pentium MMX" "cannot be planted in sim:p5" --fault status-never-set
-	refused Haswell-E "cpuid.txt" --log "$BATS_TEST_TMPDIR/cpuid.txt"
-	contains "$(<"$BATS_TEST_TMPDIR/cpuid.txt")" eax=0x000306f2
+	refused Haswell-E "cpuid.txt" --log cpuid.txt
+	contains "$(<cpuid.txt)" eax=0x000306f2
 }
 
 @test "what is no dump, or more than the model holds, is refused with the cause" {
@@ -105,5 +104,5 @@ refused() {
 
 @test "a report says which of AMD's interfaces a version is" {
 	exits 4 barepmu run --target sim:amd --set version=2 info.pmu
-	contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" "(core extension, which --set calls version=2)"
+	says "(core extension, which --set calls version=2)"
 }

@@ -38,7 +38,7 @@ xpath() { xmllint --xpath "$1" - <<<"$output"; }
 	why=$(json '.machine["no-pmu"]')
 	exits 4 barepmu report "$FIXTURES/qemu-no-pmu.log"
 	contains "${lines[0]}" "NO PMU"
-	contains "$(tr -s ' \n' ' ' <<<"$output")" "$why"
+	says "$why"
 }
 
 @test "every format says whether its figures are simulated" {
@@ -73,7 +73,7 @@ xpath() { xmllint --xpath "$1" - <<<"$output"; }
 	printf '%s\n' 'begin cost.clock 0 n=4' "$clock" 'result cost.clock 0 pass' | cat published.txt - | frame aaaa pass >cycles.log
 	for format in text tap junit csv html; do
 		exits 0 barepmu report --format "$format" cycles.log
-		contains "$(tr -s ' \n' ' ' <<<"$output")" "in cycles, ours is 150 and the published figure 626 (Pentium II)"
+		says "in cycles, ours is 150 and the published figure 626 (Pentium II)"
 		lacks "$(barepmu report --format "$format" ticks.log)" 626
 	done
 	exits 0 barepmu report --format json cycles.log

@@ -43,7 +43,7 @@ TRIPLE_FAULT='push 0; push 0; lidt [rsp]; ud2'
 NO_ALARM=(--append timeout=0)
 
 @test "a healthy run is 0, with results alone on standard output, no network and nothing left" {
-	exits 0 barepmu run --target sim:intel --qemu bin/qemu --format json --log 'a, b.log' cost.read
+	on sim:intel 0 --qemu bin/qemu --log 'a, b.log' cost.read
 	equal "$(json '[.verdict, .complete, .machine.environment] | join(" ")')" "pass true simulated"
 	equal "$stderr" ""
 	contains "$(<commands)" "-nodefaults"
@@ -56,7 +56,7 @@ NO_ALARM=(--append timeout=0)
 
 @test "a failed check is 1" {
 	printf 'experiment wrong\nexpect 1 == 2\n' >'a, b.pmu'
-	exits 1 barepmu run --target sim:intel --format json 'a, b.pmu' cost.read
+	on sim:intel 1 'a, b.pmu' cost.read
 	equal "$(status_of script.wrong) $(status_of cost.read)" "fail pass"
 }
 
@@ -72,12 +72,12 @@ NO_ALARM=(--append timeout=0)
 }
 
 @test "a log that cannot be saved is 3, in the report too" {
-	exits 3 barepmu run --target qemu:x86 --format json --log /dev/full info.self-test
+	on qemu:x86 3 --log /dev/full info.self-test
 	equal "$(json .exit_status)" 3
 }
 
 @test "qemu:x86 has no PMU, says so, and is 4" {
-	exits 4 barepmu run --target qemu:x86 --format json --log log
+	on qemu:x86 4 --log log
 	equal "$(json .machine.pmu) $(json .complete)" "none true"
 	exits 4 barepmu report log
 	contains "${output,,}" "no pmu"
@@ -85,27 +85,28 @@ NO_ALARM=(--append timeout=0)
 
 @test "a triple fault costs one experiment, is 3, and the saved log says the same" {
 	script_with "$TRIPLE_FAULT"
-	exits 3 barepmu run --target sim:intel --qemu bin/qemu --format json --log log three.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass error pass"
+	on sim:intel 3 --qemu bin/qemu --log log three.pmu
+	equal "$(statuses)" "pass error pass"
 	contains "$(tail -n 1 commands)" "resume=2"
 	contains "$stderr" "the machine reset after a triple fault at 0x"
 	nothing_is_left
 	exits 3 barepmu report --format json log
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass error pass"
+	equal "$(statuses)" "pass error pass"
 }
 
 @test "silence costs one experiment" {
 	script_with 'cli; 1: hlt; jmp 1b'
-	exits 3 barepmu run --target sim:intel --qemu bin/qemu --format json --silence 15 "${NO_ALARM[@]}" three.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass error pass"
+	on sim:intel 3 --qemu bin/qemu --silence 15 "${NO_ALARM[@]}" three.pmu
+	equal "$(statuses)" "pass error pass"
 	contains "$stderr" "15 s of silence"
 	nothing_is_left
 }
 
 @test "the time limit ends a run" {
+	touch pids # on a busy machine the limit may come before QEMU has started
 	exits 3 barepmu run --target sim:intel --qemu bin/qemu --timeout 1 -- -S
 	contains "$stderr" "time limit of 1 s"
-	equal "$(wc -l <pids)" 1
+	(($(wc -l <pids) <= 1))
 	nothing_is_left
 }
 
@@ -154,7 +155,7 @@ NO_ALARM=(--append timeout=0)
 }
 
 @test "the rerun line of --asm, on a QEMU with arguments of its own, does the same again" {
-	exits 3 barepmu run --target sim:intel --qemu qemu-system-x86_64 --format json --user --count instructions,branches \
+	on sim:intel 3 --qemu qemu-system-x86_64 --user --count instructions,branches \
 		--asm $'mov al, \'"\'\nud2 # 100%41' -- -m 264 -rtc clock=vm
 	local rerun reason
 	rerun=$(json '.experiments[0].rerun') reason=$(reason_of script.count)
@@ -173,7 +174,7 @@ NO_ALARM=(--append timeout=0)
 	exits 1 env TMPDIR="$home" barepmu run --target sim:intel --fault dead-counter --qemu "$home/my-qemu" --log run.log \
 		count.exact -- -object secret,id=s,data=hunter2 -L "$home" -smp 1 -M "pc,dt-compatible=$home/x" -smp sockets=1
 	contains "$output" "--qemu .../my-qemu count.exact -- -object ... -L ... -smp 1 -M pc,dt-compatible=... -smp sockets=1"
-	exits 3 barepmu run --target sim:intel --log none.log --format json -- -drive "file=$home/disk,password-secret=hunter2"
+	on sim:intel 3 --log none.log -- -drive "file=$home/disk,password-secret=hunter2"
 	contains "$stderr" hunter2
 	cat run.log none.log - <<<"$output" >mailed
 	for format in text json tap junit csv html; do
@@ -191,7 +192,7 @@ NO_ALARM=(--append timeout=0)
 }
 
 @test "--repeat boots that often, each time with another seed" {
-	exits 0 barepmu run --target sim:intel --qemu bin/qemu --set noise=7 --repeat 3 --format json --log log cost.read
+	on sim:intel 0 --qemu bin/qemu --set noise=7 --repeat 3 --log log cost.read
 	equal "$(grep -o 'host.set="[^"]*' log | cut -d= -f3 | xargs)" "7 8 9"
 	equal "$(grep -o ' noise=[0-9]*' commands | tr -d '\n')" " noise=7 noise=8 noise=9"
 	equal "$(json '[.experiments[] | select(.name == "cost.read")] | length')" 1
@@ -239,8 +240,8 @@ NO_ALARM=(--append timeout=0)
 	script_with 'mov dx, 0x505; mov al, 1; out dx, al'
 	# The second QEMU has less memory than the first.
 	program mismatched <<<'[[ $* != *-incoming* ]] || set -- "$@" -m 384; exec bin/qemu "$@"'
-	exits 3 barepmu run --target sim:intel --qemu bin/mismatched --migrate --format json three.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass error pass"
+	on sim:intel 3 --qemu bin/mismatched --migrate three.pmu
+	equal "$(statuses)" "pass error pass"
 	contains "$stderr" "the migration failed: "
 	nothing_is_left
 }

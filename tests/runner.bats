@@ -80,7 +80,6 @@ survives_aborts() {
 }
 
 @test "a crash in a script's asm is named by the script's line, even with the stack lost" {
-	cd "$BATS_TEST_TMPDIR"
 	printf 'experiment %s\nexpect time(asm("%s"))\n' fault ud2 hang '2: jmp 2b' null 'xor eax, eax; call rax' \
 		lost 'xor eax, eax; mov rsp, -1; jmp rax' >a.pmu
 	exits 3 aborts --target qemu:x86 a.pmu
@@ -123,7 +122,6 @@ survives_aborts() {
 }
 
 @test "what cannot be put back boots the machine again, or without a host leaves the rest untested" {
-	cd "$BATS_TEST_TMPDIR"
 	printf 'experiment a\nwrmsr(0x1b, 0)\nexpect 1 == 1\nexperiment b\nexpect apic_read(0x30) != 0\n' >off.pmu
 	# Some QEMUs let the APIC be turned on again, and the others need the reset.
 	exits 0 barepmu run --target qemu:x86 off.pmu
@@ -132,7 +130,7 @@ survives_aborts() {
 	exits 0 barepmu run --target qemu:x86 --log log many.pmu
 	contains "$output" "after script.a the machine needs a reset"
 	exits 0 barepmu report --format json log
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass pass"
+	equal "$(statuses)" "pass pass"
 	boot "" -initrd many.pmu >log
 	exits 3 barepmu report --format json log
 	equal "$(json .complete) $(status_of script.a)" "true pass"
@@ -181,7 +179,7 @@ survives_aborts() {
 	contains "$(json '.experiments[0].checks[0].observed')" "#GP at 0x"
 	contains "$(json '.experiments[0].checks[0].registers')" "The fault was on RDPMC of index 0x3fff"
 	contains "$(reason_of aborted.refused)" " is in "
-	equal "$(json '[.experiments[].status] | join(" ")')" "fail pass pass"
+	equal "$(statuses)" "fail pass pass"
 }
 
 @test "a crash is named by function and line only from the image that ran" {
@@ -204,9 +202,9 @@ survives_aborts() {
 
 @test "after a triple fault the run boots again for the rest, and its log tells the same" {
 	exits 3 aborts --target sim:intel --log "$BATS_TEST_TMPDIR/log" info.pmu aborted.{triple-fault,survivor}
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass error pass"
+	equal "$(statuses)" "pass error pass"
 	exits 3 barepmu report --format json "$BATS_TEST_TMPDIR/log"
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass error pass"
+	equal "$(statuses)" "pass error pass"
 }
 
 @test "prove accepts the raw log, and fails it when a check failed" {
@@ -230,7 +228,6 @@ survives_aborts() {
 }
 
 @test "no report of an older log shows another kernel's options, or calls an emulator hardware" {
-	cd "$BATS_TEST_TMPDIR"
 	{
 		records
 		echo 'note "unknown option: rd.pass"'

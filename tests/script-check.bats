@@ -4,10 +4,6 @@
 
 load common
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-}
-
 # refuses LINES MESSAGE [OPTION...]: the lines follow "experiment e".
 refuses() {
 	printf 'experiment e\n%s\n' "$1" >bad.pmu

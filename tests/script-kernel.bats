@@ -4,19 +4,6 @@
 
 load common
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-}
-
-# on TARGET STATUS ARGUMENT...
-on() {
-	exits "$2" barepmu run --target "$1" --format json "${@:3}"
-}
-
-reason_of() {
-	json ".experiments[] | select(.name == \"script.$1\").reason"
-}
-
 # Boots files as they are, as GRUB would.
 plain() {
 	exits 0 timeout 120 qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot -serial file:plain.log \
@@ -79,7 +66,7 @@ plain() {
 		expect rdmsr(0x10)
 	END
 	on sim:power10 0 power.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass pass skip"
+	equal "$(statuses)" "pass pass skip"
 }
 
 @test "a script that goes wrong costs only its own experiment" {
@@ -110,11 +97,11 @@ plain() {
 		expect rdmsr(0x38d) == 0 && sample("instructions", 10000, loop(52500)) == 10
 	END
 	on sim:intel 3 --append timeout=1 wrong.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "error error error error error pass pass"
-	equal "$(reason_of fault)" "wrong.pmu:2: #GP at rdpmc(0x3fff)"
-	equal "$(reason_of divide)" "wrong.pmu:5: division by zero"
-	equal "$(reason_of endless)" "wrong.pmu:7: this loop would pass the limit of 10000000 steps"
-	contains "$(reason_of hang)" "wrong.pmu:12: hang at"
+	equal "$(statuses)" "error error error error error pass pass"
+	equal "$(reason_of script.fault)" "wrong.pmu:2: #GP at rdpmc(0x3fff)"
+	equal "$(reason_of script.divide)" "wrong.pmu:5: division by zero"
+	equal "$(reason_of script.endless)" "wrong.pmu:7: this loop would pass the limit of 10000000 steps"
+	contains "$(reason_of script.hang)" "wrong.pmu:12: hang at"
 	equal "$(median_of script.hang kept)" 5
 	contains "$output" "wrong.pmu:22: enough"
 }
@@ -123,7 +110,7 @@ plain() {
 	printf '%s\n' 'experiment crash' 'expect time(asm("push 0; push 0; lidt [rsp]; ud2"))' \
 		'experiment after' 'expect count("branches", loop(9)) == 9' >crash.pmu
 	on sim:intel 3 crash.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "error pass"
+	equal "$(statuses)" "error pass"
 }
 
 @test "a script's text forges no record and no TAP line" {

@@ -6,17 +6,10 @@ load common
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	awk '/^```.* file=/ { to = substr($2, 6); next } /^```/ { to = "" } to { print >to }' "$ROOT/docs/scripts.md"
+	files_of scripts.md
 }
 
 PAGE=(bug.pmu sweep.pmu moves.pmu kvm.pmu)
-
-# on TARGET STATUS ARGUMENT...
-on() {
-	exits "$2" barepmu run --target "$1" --format json "${@:3}"
-}
-
-statuses() { json '[.experiments[].status] | join(" ")'; }
 
 printed() { json '[.experiments[].facts[] | select(.name | startswith("print-")).value] | join("; ")'; }
 

@@ -4,15 +4,6 @@
 
 load common
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-}
-
-# on TARGET STATUS ARGUMENT...
-on() {
-	exits "$2" barepmu run --target "$1" --format json "${@:3}"
-}
-
 @test "a count goes past the counter's wraps, or is an error" {
 	local loop='1: xor ecx, ecx; rdpmc; dec ebx; jnz 1b'
 	cat >wrap.pmu <<-END
@@ -104,7 +95,7 @@ on() {
 		record "n", count("instructions", asm("nop"))
 	END
 	on sim:intel 0 --fault sometimes-lost-interrupt best.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "warn pass pass"
+	equal "$(statuses)" "warn pass pass"
 	contains "$(json '.experiments[0].checks[] | select(.name == "interrupts-lost").observed')" "in 1 of 3 runs"
 	equal "$(json '.experiments[1].facts[].value')" "count of instructions: 6 to 7 in 7 runs"
 	equal "$(json '.experiments[2].facts | length')" 0
@@ -175,7 +166,7 @@ on() {
 }
 
 @test "sample() is exact at the smallest periods, and takes a user's steady loop for no storm" {
-	cat >"$BATS_TEST_TMPDIR/small.pmu" <<-'EOF'
+	cat >small.pmu <<-'EOF'
 		experiment small
 		for period in 2, 3, 5, 7
 			expect sample("instructions", period, asm(".rept 210; cpuid; .endr")) == 210 / period
@@ -186,6 +177,6 @@ on() {
 		expect sample("instructions", 10, asm("mov ecx, 11000; 1: dec ecx; jnz 1b")) == 2200
 	EOF
 	for target in sim:amd sim:intel sim:p6; do
-		exits 0 barepmu run --strict --target $target "$BATS_TEST_TMPDIR/small.pmu"
+		exits 0 barepmu run --strict --target $target small.pmu
 	done
 }

@@ -5,10 +5,8 @@ load common
 
 EXAMPLES=("$ROOT"/scripts/{exact-loop,snippet,write-running}.pmu)
 
-# on TARGET STATUS ARGUMENT...
-on() {
-	exits "$2" barepmu run --target "$1" --format json --append samples=7 "${@:3}"
-}
+# briefly TARGET STATUS ARGUMENT...
+briefly() { on "$1" "$2" --append samples=7 "${@:3}"; }
 
 passed() {
 	json '[.experiments[] | select(.status == "pass").name | ltrimstr("script.")] | sort | join(" ")'
@@ -16,12 +14,12 @@ passed() {
 
 # catches TARGET FAULT SCRIPT CHECKS
 catches() {
-	on "$1" 1 --fault "$2" "$ROOT/scripts/$3.pmu"
-	equal "$(json '[.experiments[].checks[] | select(.status == "fail").name] | join(" ")')" "$4"
+	briefly "$1" 1 --fault "$2" "$ROOT/scripts/$3.pmu"
+	equal "$(failed_checks)" "$4"
 }
 
 @test "every script passes or does not apply on Intel" {
-	on sim:intel 0 --set rdpmc=37,rdmsr=113 "$ROOT"/scripts/*.pmu
+	briefly sim:intel 0 --set rdpmc=37,rdmsr=113 "$ROOT"/scripts/*.pmu
 	equal "$(passed)" "all-counters branch-period-one event-survey exact-loop exit-costs intel-freeze intel-misc-enable \
 lost-overflow lvtpc-masks-on-intel overflow-in-halt rdpmc-fast-bit rings short-period \
 snippet stale-interrupt-bit stale-period trapped-instructions trapped-mask write-offset write-running"
@@ -33,7 +31,7 @@ snippet stale-interrupt-bit stale-period trapped-instructions trapped-mask write
 }
 
 @test "every script passes or does not apply on AMD" {
-	on sim:amd 0 "$ROOT"/scripts/*.pmu
+	briefly sim:amd 0 "$ROOT"/scripts/*.pmu
 	equal "$(passed)" "amd-event-high-bits amd-host-guest-bits amd-intel-globals amd-rdpmc-high-bits event-survey \
 exact-loop exit-costs lost-overflow lvtpc-stays-open-on-amd overflow-in-halt rings snippet stale-interrupt-bit \
 trapped-instructions trapped-mask write-offset"
@@ -41,22 +39,22 @@ trapped-instructions trapped-mask write-offset"
 
 @test "the examples pass with noise, with a long skid and on stock KVM" {
 	for settings in noise=1 noise=3 skid=2000; do
-		on sim:intel 0 --set "$settings" "${EXAMPLES[@]}"
+		briefly sim:intel 0 --set "$settings" "${EXAMPLES[@]}"
 		equal "$(passed)" "exact-loop snippet write-running"
 	done
-	on sim:kvm-intel 0 "${EXAMPLES[@]}"
+	briefly sim:kvm-intel 0 "${EXAMPLES[@]}"
 	equal "$(passed)" "exact-loop snippet write-running"
 }
 
 @test "the portable scripts pass on a 32-bit P6" {
-	on sim:p6 0 "$ROOT"/scripts/*.pmu
+	briefly sim:p6 0 "$ROOT"/scripts/*.pmu
 	equal "$(passed)" "event-survey exact-loop rings"
 }
 
 @test "the portable scripts pass on POWER10, and power-freeze finds POWER6's limit" {
-	on sim:power10 0 "$ROOT"/scripts/*.pmu
+	briefly sim:power10 0 "$ROOT"/scripts/*.pmu
 	equal "$(passed)" "event-survey exact-loop power-freeze rings"
-	on sim:power6 1 "$ROOT/scripts/power-freeze.pmu"
+	briefly sim:power6 1 "$ROOT/scripts/power-freeze.pmu"
 	contains "$output" "with pmc = 5 (2 of 6 cases failed)"
 }
 
@@ -83,7 +81,7 @@ trapped-instructions trapped-mask write-offset"
 }
 
 @test "sample() slows down where interrupts are lost only at speed" {
-	on sim:intel 0 --fault interrupt-rate-limited "$ROOT/scripts/exact-loop.pmu"
+	briefly sim:intel 0 --fault interrupt-rate-limited "$ROOT/scripts/exact-loop.pmu"
 	equal "$(median_of script.exact-loop interrupts)" 100
 }
 

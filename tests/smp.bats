@@ -1,41 +1,33 @@
 #!/usr/bin/env bats
-# Every CPU: starting them, choosing among them, and the smp experiments.
+# Every CPU: starting them, choosing among them, and the smp experiments. faults.bats has their faults.
 
 load common
 load lab
 
-statuses() { json '[.experiments[] | select(.name | startswith("smp.")).status] | join(" ")'; }
-
 # cpus_of EXPERIMENT
 cpus_of() { sed -n "s/.*| result $1 \([0-9]*\) .*/\1/p" serial.log | xargs; }
 
-# caught FAULT EXPERIMENT STATUS EXIT-STATUS
-caught() {
-	exits "$4" barepmu run --target sim:intel --cpus 2 --fault "$1" --format json "$2"
-	equal "$(status_of "$2")" "$3"
-}
-
 @test "healthy CPUs pass, 2 and 4, quiet and noisy" {
-	exits 0 barepmu run --target sim:intel --cpus 2 --format json --strict 'smp.*'
+	on sim:intel 0 --cpus 2 --strict 'smp.*'
 	equal "$(statuses)" "pass pass pass pass pass"
-	exits 0 barepmu run --target sim:kvm-intel --cpus 4 --set noise=7,skid=2000 --format json --strict 'smp.*'
+	on sim:kvm-intel 0 --cpus 4 --set noise=7,skid=2000 --strict 'smp.*'
 	equal "$(json .machine.cpus)" 4
-	exits 0 barepmu run --target sim:amd --cpus 4 --set noise=8 --format json --strict 'smp.*'
+	on sim:amd 0 --cpus 4 --set noise=8 --strict 'smp.*'
 	equal "$(status_of smp.counters) $(status_of smp.interrupts)" "pass pass"
 }
 
 @test "the 32-bit kernel starts the other CPU too" {
-	exits 0 barepmu run --target sim:p6 --cpus 2 --format json --strict 'smp.*'
+	on sim:p6 0 --cpus 2 --strict 'smp.*'
 	equal "$(status_of smp.counters) $(status_of smp.interrupts)" "pass pass"
 }
 
 @test "on one CPU they skip" {
-	exits 4 barepmu run --target sim:intel --format json 'smp.*'
+	on sim:intel 4 'smp.*'
 	equal "$(statuses)" "skip skip skip skip skip"
 }
 
 @test "a hybrid part in x2APIC mode runs on one CPU of each type, each with its own counters" {
-	exits 0 barepmu run --target sim:hybrid --cpus 4 --format json --strict --log serial.log info.pmu 'smp.*'
+	on sim:hybrid 0 --cpus 4 --strict --log serial.log info.pmu 'smp.*'
 	equal "$(machine apic) $(cpus_of info.pmu) $(cpus_of smp.counters)" "x2apic 0 2 0"
 	[[ $(machine core-types) == "0-1: type 0x40"*"; 2-3: type 0x20"* ]]
 	equal "$(grep -o 'counters "[^"]*"' serial.log | sort -u | wc -l)" 2
@@ -43,7 +35,7 @@ caught() {
 }
 
 @test "cpu= chooses all or some, and another CPU measures as the first does" {
-	exits 0 barepmu run --target sim:intel --cpus 2 --set rdpmc=37 --append cpu=all --format json --log serial.log cost.read
+	on sim:intel 0 --cpus 2 --set rdpmc=37 --append cpu=all --log serial.log cost.read
 	equal "$(cpus_of cost.read) $(median_of cost.read rdpmc | xargs)" "0 1 37 37"
 	exits 0 barepmu run --target sim:intel --cpus 4 --append cpu=3 --strict --log serial.log 'smp.*'
 	equal "$(cpus_of smp.interrupts)" 3
@@ -73,7 +65,7 @@ caught() {
 
 @test "a hang on another CPU costs one experiment" {
 	printf 'experiment spin\nrecord "t", time(asm(".byte 0xeb, 0xfe"))\nexperiment next\nexpect 1 == 1\n' >hang.pmu
-	exits 3 barepmu run --target qemu:x86 --cpus 2 --append 'cpu=1 timeout=1' --format json hang.pmu
+	on qemu:x86 3 --cpus 2 --append 'cpu=1 timeout=1' hang.pmu
 	equal "$(status_of script.spin) $(status_of script.next)" "error pass"
 	contains "$output" "hang at '.byte 0xeb, 0xfe'"
 }
@@ -85,15 +77,6 @@ caught() {
 }
 
 @test "counters that firmware holds are in the machine record" {
-	exits 4 barepmu run --target sim:intel --fault firmware-holds-fixed-ctrs --format json info.pmu
+	on sim:intel 4 --fault firmware-holds-fixed-ctrs info.pmu
 	equal "$(machine firmware-holds)" "fixed1,fixed2 on CPU 0"
-}
-
-@test "each planted fault is caught by its experiment" {
-	caught smp-counters-differ smp.capabilities fail 1
-	caught smp-global-ctrl-differs smp.boot-state warn 0
-	caught smp-counts-leak smp.counters fail 1
-	caught smp-counter-shared smp.counters fail 1
-	caught smp-interrupt-misrouted smp.interrupts fail 1
-	caught ht-sibling-corruption smp.siblings warn 0
 }

@@ -4,11 +4,6 @@
 
 load common
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
-
-# on TARGET STATUS ARGUMENT...
-on() { exits "$2" barepmu run --target "$1" --format json "${@:3}"; }
-
 per_copy() { json '[.experiments[].metrics[].per_copy + 0] | map(tostring) | join(" ")'; }
 
 refused() {
@@ -67,7 +62,7 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	on sim:amd 0 --cpus 2 --append cpu=all state.pmu --count instructions --user \
 		--init 'mov r15, r14; mov [r15], r15; vpcmpeqd ymm5, ymm5, ymm5; stc' --unroll 5 \
 		--asm 'jnc 1f; mov r15, [r15]; vptest ymm5, ymm5; jz 1f; vextractf128 xmm1, ymm5, 1; vptest xmm1, xmm1; jnz 2f; 1: ud2; 2:'
-	equal "$(per_copy) $(json '[.experiments[].status] | join(" ")')" "7 7 pass pass pass pass pass pass"
+	equal "$(per_copy) $(statuses)" "7 7 pass pass pass pass pass pass"
 }
 
 @test "the 32-bit kernel has the same, with whatever vectors its processor has" {
@@ -97,9 +92,9 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 }
 
 @test "the manual's script gives what it says" {
-	awk '/^```.* file=snippets.pmu/ { on = 1; next } /^```/ { on = 0 } on' "$ROOT/docs/scripts.md" >snippets.pmu
+	files_of scripts.md
 	on sim:intel 0 snippets.pmu
-	equal "$(json '[.experiments[].status] | join(" ")')" "pass pass pass pass"
+	equal "$(statuses)" "pass pass pass pass"
 	equal "$(json '[.experiments[2].metrics[].median] | join(" ")')" "1 1 2 2"
 	equal "$(json -c '[.experiments[3].metrics[] | [.parameters.n, .per_copy + 0]]')" "[[1,1],[2,2],[4,4],[8,8]]"
 }
@@ -135,7 +130,7 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	END
 	on sim:intel 3 ends.pmu --append timeout=1 --time --param op=nop,hlt --asm 'cli; {op}; sti # {cpu} {model}'
 	contains "$(reason_of script.returns)" "at 0x0, where a return leads: the code must run off its last instruction"
-	equal "$(json '[.experiments[].status] | join(" ")')" "error pass pass pass error"
+	equal "$(statuses)" "error pass pass pass error"
 	equal "$(reason_of script.time)" "hang at 'sti # {cpu} {model}', byte 2 of the code, with op=hlt"
 }
 

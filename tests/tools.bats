@@ -2,10 +2,6 @@
 # shellcheck disable=SC2016,SC2154 # mock programs are quoted; bats sets stderr
 load common
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-}
-
 # An inner bats must not inherit this one's state.
 runner() { env -i PATH="${PATH#*libexec/bats-core:}" BAREPMU_BUILD="$PWD" JOBS=1 "$ROOT/tests/run" "$@"; }
 

@@ -31,7 +31,7 @@ finds() {
 	equal "$(json -c '.figures[0].medians[-1], .logs[0].date' | xargs)" "1243 2026-03-01T02:00:00"
 	for format in text tap junit csv html; do
 		exits 1 barepmu trend --format $format n??.log
-		contains "$(tr -s ' \n' ' ' <<<"$output")" "drifting from n02.log (2026-03-02) to n12.log"
+		says "drifting from n02.log (2026-03-02) to n12.log"
 		contains "$output" hardware
 		case $format in
 		tap) contains "$(prove -e cat <(echo "$output") 2>&1)" "Tests: 2 Failed: 2)" ;;

@@ -18,13 +18,13 @@ deviates() {
 	equal "$(json '"\(.complete) \(.simulated) \(.machine.hypervisor)"')" "true true KVM"
 	equal "$(json '[.experiments[].checks[].erratum // empty | sub(":.*"; "")] | unique | join(" ")')" \
 		"$(sorted "$ALWAYS $BENEATH $1")"
-	contains "$(with_status pass)" smp.counters
+	contains "$(named pass)" smp.counters
 }
 
 # reproduces ERRATA OPTION...: of the scripts for KVM's errata, just those fail.
 reproduces() {
 	nested 1 --migrate "${@:2}" "$ROOT"/scripts/arm-{kvm-*,el0-escape,trap-overcount}.pmu
-	equal "$(sorted "$(with_status fail | sed 's/script\.arm-kvm-/kvm-arm-/g')")" \
+	equal "$(sorted "$(named fail | sed 's/script\.arm-kvm-/kvm-arm-/g')")" \
 		"$(sorted "$ALWAYS $1 script.arm-el0-escape script.arm-trap-overcount")"
 }
 

@@ -5,7 +5,7 @@ load ../common
 load ../nested
 
 @test "only the variants on instructions pay for reprogramming the host's event" {
-	need_nested
+	need_x86_host
 	need_debian_kernels
 	nested 0 cost.read cost.write cost.unmask cost.interrupt
 	local figure experiment metric reprogramming

@@ -5,13 +5,13 @@ load ../common
 load ../nested
 
 setup() {
-	need_nested
+	need_x86_host
 	need_debian_kernels
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-# on VENDOR FUNCTION: each vendor keeps its reports in a folder of its own.
-on() {
+# under VENDOR FUNCTION: each vendor keeps its reports in a folder of its own.
+under() {
 	mkdir -p "$1" && cd "$1" || return
 	VENDOR=$1 MODULE=kvm_$1 "$2"
 }
@@ -25,7 +25,7 @@ healthy() {
 	nested 0 --log "$1.log" "${@:2}"
 	echo "$output" >"$1.json"
 	for group in info register count cost overflow shrink virtual watchdog; do
-		contains " $(with_status pass)" " $group."
+		contains " $(named pass)" " $group."
 	done
 }
 
@@ -46,22 +46,22 @@ emulates() {
 reproduces() {
 	nested 1 "${@:2}" "$ROOT"/scripts/{amd-conventions,intel-conventions,rdpmc-fast-bit,branch-period-one,short-period}.pmu \
 		"$ROOT"/scripts/{lost-overflow,overflow-in-halt,stale-interrupt-bit,trapped-mask,write-offset}.pmu
-	equal "$(with_status fail | sed 's/script\.//g')" "$1"
+	equal "$(named fail | sed 's/script\.//g')" "$1"
 }
 
 passes_6_1() {
 	healthy 6.1 --host-kernel 6.1
 	emulates write-overflows "$(either amd-rdpmc-high-bits fast-rdpmc)"
 }
-@test "AMD: 6.1 passes, with its deviations" { on amd passes_6_1; }
-@test "Intel: 6.1 passes, with its deviations" { on intel passes_6_1; }
+@test "AMD: 6.1 passes, with its deviations" { under amd passes_6_1; }
+@test "Intel: 6.1 passes, with its deviations" { under intel passes_6_1; }
 
 passes_6_12() {
 	healthy 6.12
 	emulates lost-overflow
 }
-@test "AMD: 6.12 passes, with its deviations" { on amd passes_6_12; }
-@test "Intel: 6.12 passes, with its deviations" { on intel passes_6_12; }
+@test "AMD: 6.12 passes, with its deviations" { under amd passes_6_12; }
+@test "Intel: 6.12 passes, with its deviations" { under intel passes_6_12; }
 
 scripts_reproduce() {
 	local intel="intel-misc-enable intel-freeze"
@@ -70,8 +70,8 @@ scripts_reproduce() {
 	reproduces "$(either amd-host-guest-bits "$intel") lost-overflow overflow-in-halt stale-interrupt-bit trapped-mask write-offset"
 	reproduces "$(either "" "$intel ")trapped-mask" --host-kernel latest --host-append "$MODULE.enable_mediated_pmu=1"
 }
-@test "AMD: the scripts reproduce each kernel's deviations" { on amd scripts_reproduce; }
-@test "Intel: the scripts reproduce each kernel's deviations" { on intel scripts_reproduce; }
+@test "AMD: the scripts reproduce each kernel's deviations" { under amd scripts_reproduce; }
+@test "Intel: the scripts reproduce each kernel's deviations" { under intel scripts_reproduce; }
 
 searches() {
 	local host seed
@@ -82,8 +82,8 @@ searches() {
 		done
 	done
 }
-@test "AMD: long searches find nothing but each kernel's known deviations" { on amd searches; }
-@test "Intel: long searches find nothing but each kernel's known deviations" { on intel searches; }
+@test "AMD: long searches find nothing but each kernel's known deviations" { under amd searches; }
+@test "Intel: long searches find nothing but each kernel's known deviations" { under intel searches; }
 
 watchdog_warns() {
 	[[ -e 6.12.json ]] || healthy 6.12
@@ -94,8 +94,8 @@ watchdog_warns() {
 	equal "$more" count.together
 	contains "$(json '.experiments[] | select(.name == "count.together")')" "nmi_watchdog=0"
 }
-@test "AMD: 6.12 with the host's watchdog warns once more, with the remedy" { on amd watchdog_warns; }
-@test "Intel: 6.12 with the host's watchdog warns once more, with the remedy" { on intel watchdog_warns; }
+@test "AMD: 6.12 with the host's watchdog warns once more, with the remedy" { under amd watchdog_warns; }
+@test "Intel: 6.12 with the host's watchdog warns once more, with the remedy" { under intel watchdog_warns; }
 
 latest_passes() {
 	healthy latest --host-kernel latest
@@ -110,24 +110,24 @@ latest_passes() {
 	deviates trapped-ignore-mask $(either "" "misc-enable no-freeze")
 	(($(median_of cost.read rdpmc) * 5 < emulated))
 }
-@test "AMD: the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" { on amd latest_passes; }
-@test "Intel: the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" { on intel latest_passes; }
+@test "AMD: the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" { under amd latest_passes; }
+@test "Intel: the latest passes, emulated and mediated, and the mediated RDPMC costs under a fifth" { under intel latest_passes; }
 
 fails_5_10() {
 	nested 1 --host-kernel 5.10
 	for experiment in count.trapped $(either "overflow.reload overflow.mask" ""); do
 		equal "$experiment $(status_of "$experiment")" "$experiment fail"
 	done
-	equal "$(with_status error)" ""
+	equal "$(named error)" ""
 }
-@test "AMD: 5.10 fails on its bugs" { on amd fails_5_10; }
-@test "Intel: 5.10 fails on its bugs" { on intel fails_5_10; }
+@test "AMD: 5.10 fails on its bugs" { under amd fails_5_10; }
+@test "Intel: 5.10 fails on its bugs" { under intel fails_5_10; }
 
 # QEMU saves AMD's PMU registers from version 11.
 @test "AMD: 6.1 passes no migration where QEMU loses AMD's PMU state" {
 	(($(qemu-system-x86_64 --version | sed -n '1s/^[^0-9]*\([0-9]*\).*/\1/p') < 11)) || skip "this QEMU keeps that state"
 	nested 1 --host-kernel 6.1 --migrate 'migrate.*'
-	equal "$(with_status pass)$(with_status error)" ""
+	equal "$(named pass)$(named error)" ""
 }
 
 @test "Intel: counters survive a migration" {
@@ -140,12 +140,12 @@ fails_5_10() {
 	local own
 	own=$(command -v qemu-system-x86_64)
 	PATH=$QEMU10:$PATH VENDOR=intel nested 0 --qemu "$own" count.exact count.rings overflow.delivery
-	equal "$(with_status pass | wc -w)" 3
+	equal "$(named pass | wc -w)" 3
 }
 
 @test "Intel: with VMREAD and VMWRITE the counts are still exact" {
 	VENDOR=intel nested 0 --verbose --host-append kvm_intel.enlightened_vmcs=0 count.exact count.rings overflow.delivery
-	equal "$(with_status pass | wc -w)" 3
+	equal "$(named pass | wc -w)" 3
 	lacks "$stderr" "Enlightened VMCS"
 }
 
@@ -154,37 +154,37 @@ no_pmu() {
 	contains "$stderr" "KVM's enable_pmu parameter is off"
 	equal "$(json '.machine | .pmu, .["host.enable_pmu"]' | xargs)" "none N"
 }
-@test "AMD: 6.12 with kvm.enable_pmu=0 tests nothing, and says why" { on amd no_pmu; }
-@test "Intel: 6.12 with kvm.enable_pmu=0 tests nothing, and says why" { on intel no_pmu; }
+@test "AMD: 6.12 with kvm.enable_pmu=0 tests nothing, and says why" { under amd no_pmu; }
+@test "Intel: 6.12 with kvm.enable_pmu=0 tests nothing, and says why" { under intel no_pmu; }
 
 low_rate() {
 	nested 0 --strict --host-append sysctl.kernel.perf_event_max_sample_rate=250 overflow.sustained
 	equal "$(json '.machine["host.perf_event_max_sample_rate"]')" 250
 }
-@test "AMD: a low limit on the host's sample rate loses the guest no interrupt" { on amd low_rate; }
-@test "Intel: a low limit on the host's sample rate loses the guest no interrupt" { on intel low_rate; }
+@test "AMD: a low limit on the host's sample rate loses the guest no interrupt" { under amd low_rate; }
+@test "Intel: a low limit on the host's sample rate loses the guest no interrupt" { under intel low_rate; }
 
 two_cpus() {
 	nested 0 --cpus 2 'smp.*'
-	(($(with_status pass | wc -w) >= 4))
+	(($(named pass | wc -w) >= 4))
 }
-@test "AMD: a guest has two CPUs" { on amd two_cpus; }
-@test "Intel: a guest has two CPUs" { on intel two_cpus; }
+@test "AMD: a guest has two CPUs" { under amd two_cpus; }
+@test "Intel: a guest has two CPUs" { under intel two_cpus; }
 
 shadow_tables() {
 	nested 0 --host-append "$MODULE.$(either npt ept)=0" count.exact count.rings count.far overflow.delivery
-	equal "$(with_status pass | wc -w)" 4
+	equal "$(named pass | wc -w)" 4
 }
-@test "AMD: with shadow page tables the counts are still exact" { on amd shadow_tables; }
-@test "Intel: with shadow page tables the counts are still exact" { on intel shadow_tables; }
+@test "AMD: with shadow page tables the counts are still exact" { under amd shadow_tables; }
+@test "Intel: with shadow page tables the counts are still exact" { under intel shadow_tables; }
 
 fault_shows() {
 	nested 0 --log good.log count.far cost.read
 	nested 0 --baseline good.log --bisect count.far cost.read
 	nested 1 --baseline good.log --bisect --fault far-overcount count.far cost.read
 }
-@test "AMD: a fault in the counters beneath shows through KVM, and is worse than the baseline" { on amd fault_shows; }
-@test "Intel: a fault in the counters beneath shows through KVM, and is worse than the baseline" { on intel fault_shows; }
+@test "AMD: a fault in the counters beneath shows through KVM, and is worse than the baseline" { under amd fault_shows; }
+@test "Intel: a fault in the counters beneath shows through KVM, and is worse than the baseline" { under intel fault_shows; }
 
 guest_resets() {
 	printf '%s\n' 'experiment reset' 'run(asm("mov dx, 0xcf9; mov al, 6; out dx, al; 1: jmp 1b"))' 'expect 1 == 1' 'experiment after' \
@@ -192,8 +192,8 @@ guest_resets() {
 	nested 3 reset.pmu
 	equal "$(status_of script.reset) $(status_of script.after)" "error pass"
 }
-@test "AMD: a guest that resets is an error, and the rest runs in a new boot" { on amd guest_resets; }
-@test "Intel: a guest that resets is an error, and the rest runs in a new boot" { on intel guest_resets; }
+@test "AMD: a guest that resets is an error, and the rest runs in a new boot" { under amd guest_resets; }
+@test "Intel: a guest that resets is an error, and the rest runs in a new boot" { under intel guest_resets; }
 
 @test "a real panic, an unknown parameter and a bad value each name their cause" {
 	nested 3 --host-append rdinit=/none info.pmu

@@ -44,7 +44,6 @@ linux_finds() {
 @test "Linux on Arrow Lake-H's three types of core" {
 	need_x86_host
 	need_debian_kernels
-	cd "$BATS_TEST_TMPDIR"
 	bash "$BUILD/barepmu-host-kernel.sh" latest "$PWD/linux"
 	build_initrd "$PWD/initrd"
 	exits 0 barepmu sim --cpuid "$(dump_of "Arrow Lake-H, "{big,small,low-power}" core")" --cpus 3 --initrd initrd \
@@ -67,17 +66,17 @@ linux_finds() {
 @test "Linux on Zen 4" { witness 1 "AMD PMU driver" --cpuid "$(dump_of "Zen 4 Genoa")"; }
 
 @test "KVM runs on a dump's counters" {
-	need_nested
+	need_x86_host
 	need_debian_kernels
 	nested 0 --cpuid "$(dump_of "K10 Barcelona")" count.exact
 	equal "$(json '.machine | ."cpu-id", ."general-counters"')" $'AuthenticAMD-16-2-1\n4'
 }
 
 @test "KVM on Haswell and Nehalem stalls a counter near its overflow, which is a known deviation" {
-	need_nested
+	need_x86_host
 	need_debian_kernels
 	for name in Haswell-E Lynnfield; do
 		VENDOR=intel nested 1 --cpuid "$(dump_of $name)" overflow.together "$ROOT/scripts/short-period.pmu"
-		equal "$(with_status fail)" script.short-period
+		equal "$(named fail)" script.short-period
 	done
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # No shipped script may raise a false alarm on a healthy, noisy machine. Only a real KVM can run the last.
-# shellcheck disable=SC2016 # the page has backquotes
 
 load ../common
 load ../nested
@@ -20,10 +19,9 @@ sweep() {
 }
 
 @test "the page's forced emulation is counted by the KVM of 6.12, and not by that of 5.10" {
-	need_nested
+	need_x86_host
 	need_debian_kernels
-	local script=$BATS_TEST_TMPDIR/kvm.pmu
-	sed -n '/^```.* file=kvm.pmu/,/^```$/{/^```/!p}' "$ROOT/docs/scripts.md" >"$script"
-	nested 0 --host-append kvm.force_emulation_prefix=1 "$script" script.forced-emulation
-	nested 1 --host-append kvm.force_emulation_prefix=1 --host-kernel 5.10 "$script" script.forced-emulation
+	files_of scripts.md
+	nested 0 --host-append kvm.force_emulation_prefix=1 kvm.pmu script.forced-emulation
+	nested 1 --host-append kvm.force_emulation_prefix=1 --host-kernel 5.10 kvm.pmu script.forced-emulation
 }

@@ -10,8 +10,8 @@ AVX=(--count branches --init 'vpcmpeqd ymm5, ymm5, ymm5' --unroll 4
 @test "a nested guest keeps its XCR0 and its vectors across exits, on each CPU" {
 	need_x86_host
 	for target in nested:kvm-amd nested:kvm-intel; do
-		exits 0 barepmu run --target $target --format json --cpus 2 --append cpu=all "${AVX[@]}"
-		equal "$(json '[.experiments[].status] | join(" ")')" "pass pass"
+		on $target 0 --cpus 2 --append cpu=all "${AVX[@]}"
+		equal "$(statuses)" "pass pass"
 	done
 }
 
