@@ -37,6 +37,8 @@ SECTIONS
 	image_size = ABSOLUTE(image_end - image_start);
 	image_paragraphs = ABSOLUTE((image_load_end - image_start + 15) / 16);
 	.setup 0 (INFO) : { *(.setup) }
+	/* Only the host reads this, so it is not loaded. */
+	catalog 0 (INFO) : { *(catalog) }
 
 	ASSERT(image_end <= 8M, "the image has grown into memory that OVMF keeps for itself")
 	/DISCARD/ : { *(.eh_frame .note.* .comment) }

@@ -8,20 +8,11 @@
 static u64 undefined_status;
 static counter_set reported_counters[CPUS_MAX];
 
-static u64 status_bits(const struct pmu *pmu, counter_set counters)
-{
-	u64 bits = 0;
-
-	for_each_in_set(pmu, counter, counters)
-		bits |= counter->status_bit;
-	return bits;
-}
-
 void leftover_note_status(const struct pmu *pmu)
 {
 	undefined_status = 0;
 	if (pmu->starts_clear && pmu->global_status && !register_try_read(pmu->global_status, &undefined_status))
-		undefined_status &= ~(status_bits(pmu, ALL_COUNTERS) | pmu->status_others);
+		undefined_status &= ~(global_bits(pmu, ALL_COUNTERS) | pmu->status_others);
 }
 
 static u64 stray_bits(const struct pmu *pmu, const struct pmu_register *reg)
@@ -34,7 +25,7 @@ static u64 stray_bits(const struct pmu *pmu, const struct pmu_register *reg)
 	if (reg->number != pmu->global_status)
 		return (value ^ register_idle_value(reg)) & ~reg->explained;
 	/* Firmware's counters may overflow at any time, and register.boot-state reports what was there at boot. */
-	return (value | undefined_status) & ~(reg->boot_value | status_bits(pmu, ~pmu_counters_with(pmu, 0)));
+	return (value | undefined_status) & ~(reg->boot_value | global_bits(pmu, ~pmu_counters_with(pmu, 0)));
 }
 
 static void report(struct trial *t, u64 bits)

@@ -115,8 +115,7 @@ void trial_move_alarm(void)
 
 struct pmu_counter *trial_next_counter(struct trial *t, const struct pmu_counter *previous, counter_set set)
 {
-	struct pmu_counter *next =
-		pmu_first(t->pmu, previous ? set & ~(counter_set)low_bits(previous->index + 1) : set);
+	struct pmu_counter *next = pmu_next(t->pmu, previous, set);
 
 	trial_case(t, .counter = next);
 	return next;

@@ -10,10 +10,10 @@ kernel_folders = $(KERNEL_PARTS) $(foreach folder,$1,$(addsuffix /$(folder),$(KE
 kernel_sources = $(call in_list_order,$(call sources,$(call kernel_folders,$1))) \
 	$(filter-out lib/sim_%.c,$(LIB_SOURCES)) $(FREESTANDING_SOURCES)
 
-# $(eval $(call kernel_image,NAME,FLAVOUR,SOURCES,LINKER-SCRIPT)) links $(BUILD)/NAME.elf.
+# $(eval $(call kernel_image,NAME,FLAVOUR,SOURCES,LINKER-SCRIPT)) links $(BUILD)/NAME.elf. -O2 shares the ends of strings.
 define kernel_image
 $(BUILD)/$1.elf: $(call objects,$2,$3) $4 $(RELINK)
-	$(Q)$(LLD) -T $4 --build-id=fast $$(filter %.o,$$^) -o $$@
+	$(Q)$(LLD) -T $4 -O2 --build-id=fast $$(filter %.o,$$^) -o $$@
 	$$(note_inputs)
 endef
 
@@ -23,7 +23,7 @@ KERNEL_FLAGS := $(FREESTANDING_FLAGS) -Os
 STACK_PROBES := -Xclang -fstack-clash-protection
 X86_FLAGS := $(KERNEL_FLAGS) $(STACK_PROBES) -mgeneral-regs-only -fomit-frame-pointer \
 	$(HEADER_FOLDERS:%=-idirafter%/multiboot)
-x86_64_FLAGS := $(X86_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -Ikernel/x86/64
+x86_64_FLAGS := $(X86_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -Ikernel/x86/64 -Oz
 x86_64_SOURCES := $(call kernel_sources,firmware serial x86 x86/64)
 # Not i686: a Pentium has no CMOV.
 i586_FLAGS := $(X86_FLAGS) --target=i386-unknown-none-elf -march=i586 -Ikernel/x86/32
@@ -32,6 +32,12 @@ i586_SOURCES := $(call kernel_sources,firmware serial x86 x86/32)
 $(foreach arch,x86_64 i586, \
 	$(eval $(call flavour,$(arch),$($(arch)_SOURCES))) \
 	$(eval $(call kernel_image,barepmu-$(arch),$(arch),$($(arch)_SOURCES),linker.ld)))
+
+# -Oz saves bytes with more instructions, so it is not for what runs in an interrupt, round a window or under a clock.
+TIMED := alarm apic cost_handler counter counter64 cpu guard measure memory msr pmi pmu register sampler tables timer \
+	trap tsc virtual_tasks window workload
+TIMED_OBJECTS := $(call objects,x86_64,$(filter $(TIMED:%=\%/%.c),$(x86_64_SOURCES)))
+$(TIMED_OBJECTS): private x86_64_FLAGS += -Os
 
 # Every row of lib/arch.c ships its image, so a row that has no rules stops the build.
 ARCHITECTURES := $(shell grep -o 'ARCH."[^"]*' lib/arch.c | cut -d'"' -f2)

@@ -147,6 +147,24 @@ counter_set pmu_counters_with(const struct pmu *pmu, unsigned features)
 	return set;
 }
 
+struct pmu_counter *pmu_next(const struct pmu *pmu, const struct pmu_counter *previous, counter_set set)
+{
+	if (previous)
+		set &= ALL_COUNTERS << 1 << previous->index;
+	if (!set || (unsigned)__builtin_ctzl(set) >= pmu->counter_count)
+		return NULL;
+	return pmu_first((struct pmu *)pmu, set);
+}
+
+u64 global_bits(const struct pmu *pmu, counter_set counters)
+{
+	u64 bits = 0;
+
+	for_each_in_set(pmu, counter, counters)
+		bits |= counter->status_bit;
+	return bits;
+}
+
 const char *pmu_lacks(const struct pmu *pmu, unsigned features)
 {
 	static const struct {

@@ -77,13 +77,13 @@ struct pmu_counter {
 	unsigned overflow_bit; /* it overflows on reaching 2 to this power: the width on x86, 31 on POWER */
 	u32 selector;	       /* the register that picks its event, if it has one */
 	u64 status_bit;	       /* in the global control and status registers, if there are any */
+	bool held;	       /* firmware left it running */
+	bool drops_excess;     /* a write route without `excess_faults` takes all 64 bits, and ignores those too many */
+	u64 boot_value;
+	struct pmu_setting setting;
 	/* pmu_read() and pmu_write() take the first route of each list, so a driver adds its best one first. */
 	struct pmu_route reads[PMU_ROUTES_MAX + 1], writes[PMU_ROUTES_MAX + 1];
 	struct pmu_gate gates[PMU_GATES_MAX + 1];
-	bool held;	   /* firmware left it running */
-	bool drops_excess; /* a write route without `excess_faults` takes all 64 bits, and ignores those too many */
-	u64 boot_value;
-	struct pmu_setting setting;
 };
 
 enum register_access {
@@ -138,14 +138,9 @@ struct pmu {
 	bool starts_clear;
 	bool starts_unknown;	  /* a reset may leave anything in its registers */
 	bool replays_by_branches; /* rr counts all branches here, and not just the conditional ones */
-	char untested[200];	  /* what it advertises and no experiment tests: see pmu_add_untested() */
 	u64 least_period;
 	u64 period_step; /* if not 0, periods should be multiples of this */
-	struct pmu_event events[EVENT_KINDS];
-	struct pmu_counter counters[PMU_COUNTERS_MAX];
-	unsigned counter_count;
-	struct pmu_register registers[PMU_REGISTERS_MAX];
-	unsigned register_count;
+	unsigned counter_count, register_count;
 	/*
 	 * These are the numbers of the global registers, which have a bit for each counter, or 0 for one that is
 	 * absent.
@@ -159,6 +154,11 @@ struct pmu {
 	u32 pacer;
 	u64 status_others; /* status bits that are defined, but belong to no counter */
 	counter_set running;
+	/* The arrays come last, since a member near the start takes less code to reach. */
+	struct pmu_event events[EVENT_KINDS];
+	struct pmu_counter counters[PMU_COUNTERS_MAX];
+	struct pmu_register registers[PMU_REGISTERS_MAX];
+	char untested[200]; /* what it advertises and no experiment tests: see pmu_add_untested() */
 };
 
 static inline bool register_is_readable(const struct pmu_register *reg)
@@ -183,6 +183,10 @@ void pmu_reset(struct pmu *pmu);
 const char *pmu_lacks(const struct pmu *pmu, unsigned features);
 /* Returns the counters that are ours and have all these features. */
 counter_set pmu_counters_with(const struct pmu *pmu, unsigned features);
+/* Returns the set's lowest counter after `previous`, which may be NULL. After the last it returns NULL. */
+struct pmu_counter *pmu_next(const struct pmu *pmu, const struct pmu_counter *previous, counter_set set);
+/* Returns these counters' bits in the global control and status registers. */
+u64 global_bits(const struct pmu *pmu, counter_set counters);
 const struct pmu_register *pmu_register_at(const struct pmu *pmu, u32 number);
 /* Returns the counter whose width and routes stand for the PMU's: the first general one, if there is any. */
 const struct pmu_counter *pmu_typical_counter(const struct pmu *pmu);
@@ -207,10 +211,7 @@ static inline struct pmu_counter *pmu_first(struct pmu *pmu, counter_set set)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarators. */
 #define for_each_in_set(pmu, counter, set)                                                                             \
-	for (__typeof__(&(pmu)->counters[0]) counter = (pmu)->counters;                                                \
-	     counter < (pmu)->counters + (pmu)->counter_count; counter++)                                              \
-		if (!((set)&counter_bit(counter))) {                                                                   \
-		} else
+	for (__typeof__(&(pmu)->counters[0]) counter = NULL; (counter = pmu_next(pmu, counter, set)) != NULL;)
 
 #define for_each_register(pmu, reg)                                                                                    \
 	for (__typeof__(&(pmu)->registers[0]) reg = (pmu)->registers; reg < (pmu)->registers + (pmu)->register_count;  \

@@ -19,5 +19,7 @@ SECTIONS
 	.bss : ALIGN(4K) { bss_start = .; *(.bss .bss.*) *(COMMON) . = ALIGN(4K); image_end = .; }
 	image_size = ABSOLUTE(image_end - image_start);
 
+	/* Only the host reads this, so it is not loaded. */
+	catalog 0 (INFO) : { *(catalog) }
 	/DISCARD/ : { *(.eh_frame .note.* .comment) }
 }

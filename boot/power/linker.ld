@@ -21,5 +21,7 @@ SECTIONS
 	.got : { *(.got .toc) }
 	.bss : ALIGN(4K) { bss_start = .; *(.bss .bss.*) *(COMMON) . = ALIGN(8); image_end = .; }
 
+	/* Only the host reads this, so it is not loaded. */
+	catalog 0 (INFO) : { *(catalog) }
 	/DISCARD/ : { *(.eh_frame .note.* .comment) }
 }

@@ -172,8 +172,9 @@ static struct sequence_step any_gate(struct generator *g, const struct pmu_count
 				     shut && action != ACT_SHUT ? (unsigned)__builtin_ctzll(any_bit(g, shut))
 								: any_way(g, counter->gates)};
 
-	for_each_in_set(g->pmu, other, one_in(g, 3) ? 0 : g->sequence->counters)
-		if (other->gates[step.way].name && other->gates[step.way].number == counter->gates[step.way].number)
+	for_each_in_set(g->pmu, other, ALL_COUNTERS)
+		if (!one_in(g, 3) && (g->sequence->counters & counter_bit(other)) && other->gates[step.way].name &&
+		    other->gates[step.way].number == counter->gates[step.way].number)
 			step.counters |= counter_bit(other);
 	for_each_in_set(g->pmu, other, step.counters)
 		g->shut[other->index] = (u8)(action == ACT_OPEN ? g->shut[other->index] & ~BIT(step.way)

@@ -20,11 +20,11 @@ static bool encloses(const struct pmu_gate *outer, const struct pmu_gate *inner)
 
 static bool is_gated(const struct reference *r, const struct pmu_counter *counter)
 {
-	for_each_explored(r, owner) for (unsigned shut = r->of[owner->index].shut; shut;
-					 shut &= shut - 1) for (const struct pmu_gate *gate = counter->gates;
-								gate->name;
-								gate++) if (encloses(&owner->gates[__builtin_ctz(shut)],
-										     gate)) return true;
+	for_each_explored(r, owner)
+		for (unsigned shut = r->of[owner->index].shut; shut; shut &= shut - 1)
+			for (const struct pmu_gate *gate = counter->gates; gate->name; gate++)
+				if (encloses(&owner->gates[__builtin_ctz(shut)], gate))
+					return true;
 	return false;
 }
 
@@ -43,8 +43,7 @@ static u8 gates_worked(const struct reference *r, const struct sequence_step *st
 
 u64 reference_gated(const struct reference *r, u32 number, u64 value, const struct sequence_step *opened)
 {
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		for (unsigned shut = r->of[counter->index].shut & ~gates_worked(r, opened, counter); shut;
 		     shut &= shut - 1) {
 			const struct pmu_gate *gate = &counter->gates[__builtin_ctz(shut)];
@@ -59,8 +58,7 @@ u64 reference_gated(const struct reference *r, u32 number, u64 value, const stru
 static void find_running(struct reference *r)
 {
 	r->running = 0;
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		if (r->of[counter->index].rings && !is_gated(r, counter))
 			r->running |= counter_bit(counter);
 		else
@@ -70,8 +68,7 @@ static void find_running(struct reference *r)
 
 static void write_control(struct reference *r)
 {
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		if (overflow_is_level(counter) && r->of[counter->index].overflow == OVERFLOW_NEAR)
 			r->traits |= TRAIT_NEGATIVE;
 	}
@@ -81,8 +78,7 @@ static void write_control(struct reference *r)
 static void rewrite(struct reference *r, u32 number)
 {
 	write_control(r);
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		if ((r->sequence->pmu->features & PMU_PMI_AT_NEXT) && counter->selector == number)
 			r->of[counter->index].disturbed = true;
 	}
@@ -91,8 +87,7 @@ static void rewrite(struct reference *r, u32 number)
 static void work_gates(struct reference *r, const struct sequence_step *step, bool open)
 {
 	rewrite(r, step_counter(r->sequence, step)->gates[step->way].number);
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		u8 *shut = &r->of[counter->index].shut, gates = gates_worked(r, step, counter);
 
 		*shut = open ? *shut & (u8)~gates : *shut | gates;
@@ -182,8 +177,7 @@ static void count_handlers(struct reference *r)
 
 static void count_harness(struct reference *r, u64 instructions)
 {
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		struct reference_counter *c = &r->of[counter->index];
 
 		/* Any write to MMCR0 may allow one more alert. */
@@ -223,8 +217,7 @@ static void count_workload(struct reference *r, const struct sequence_step *step
 			     (step->user ? most_seen(r, c, RING_KERNEL, EXPLORE_STEP_EVENTS) : 0));
 	}
 	count_handlers(r);
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		const struct reference_counter *c = &r->of[counter->index];
 
 		if (instructions >= r->sequence->skid && c->overflow == OVERFLOW_AHEAD)
@@ -319,8 +312,7 @@ void reference_start(struct reference *r, const struct sequence *sequence)
 	memset(r, 0, sizeof(*r));
 	r->sequence = sequence;
 	r->deliverable = true;
-	for_each_explored(r, counter)
-	{
+	for_each_explored(r, counter) {
 		r->of[counter->index].shut = 1;
 		write(r, counter, 0);
 	}

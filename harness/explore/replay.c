@@ -93,15 +93,6 @@ static void plan_configure(struct played_step *played, struct pmu_counter *count
 		plan_control(played, step, list.writes[i].number, false);
 }
 
-static u64 status_bits(const struct pmu *pmu, counter_set counters)
-{
-	u64 bits = 0;
-
-	for_each_in_set(pmu, counter, counters)
-		bits |= counter->status_bit;
-	return bits;
-}
-
 static void plan_writes(struct played_step *played, const struct sequence_step *step)
 {
 	const struct pmu *pmu = reference.sequence->pmu;
@@ -124,7 +115,7 @@ static void plan_writes(struct played_step *played, const struct sequence_step *
 		plan_control(played, step, counter->gates[step->way].number, false);
 		break;
 	case ACT_SET_STATUS:
-		plan(played, pmu->global_status_set, status_bits(pmu, step->counters));
+		plan(played, pmu->global_status_set, global_bits(pmu, step->counters));
 		break;
 	case ACT_REWRITE:
 		plan_control(played, step, step->reg->number, false);

@@ -58,15 +58,6 @@ void selector_find_held(struct pmu *pmu)
 	}
 }
 
-u64 global_bits(const struct pmu *pmu, counter_set counters)
-{
-	u64 bits = 0;
-
-	for_each_in_set(pmu, counter, counters)
-		bits |= counter->status_bit;
-	return bits;
-}
-
 u64 held_bits(const struct pmu *pmu, u32 number)
 {
 	const struct pmu_register *reg = pmu_register_at(pmu, number);

@@ -44,8 +44,6 @@ void selector_transition(const struct pmu *pmu, counter_set from, counter_set to
 counter_set global_overflowed(const struct pmu *pmu, counter_set among);
 void global_acknowledge(const struct pmu *pmu, counter_set counters, struct register_list *out);
 
-/* Returns these counters' bits in the global control and status registers. */
-u64 global_bits(const struct pmu *pmu, counter_set counters);
 /* Returns the bits that every write to this register must keep, because firmware's counters need them. */
 u64 held_bits(const struct pmu *pmu, u32 number);
 
