@@ -20,7 +20,6 @@
 #include "harness/measure.h"
 #include "kernel/cpu.h"
 #include "kernel/options.h"
-#include "kernel/topology.h"
 #include "lib/format.h"
 #include "lib/text.h"
 #include "pmu/counter_math.h"

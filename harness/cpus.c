@@ -1,9 +1,9 @@
 #include "harness/cpus.h"
 
 #include "kernel/boot_info.h"
+#include "kernel/cpu.h"
 #include "kernel/machine.h"
 #include "kernel/options.h"
-#include "kernel/topology.h"
 #include "lib/format.h"
 #include "lib/text.h"
 #include "pmu/pmu.h"

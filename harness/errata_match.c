@@ -4,7 +4,6 @@
 #include "kernel/cpu.h"
 #include "kernel/machine.h"
 #include "kernel/options.h"
-#include "kernel/topology.h"
 #include "lib/text.h"
 #include "lib/vendors.h"
 

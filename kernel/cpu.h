@@ -5,6 +5,8 @@
 
 #define CPUS_MAX 1024
 
+/* Starts up to `most` CPUs in all, and notes each that does not start. */
+void cpus_start(unsigned most);
 /* Returns the calling CPU's number. It is cheap, and safe in a handler. */
 unsigned cpu_index(void);
 /* Returns how many CPUs are running. */
@@ -19,6 +21,8 @@ void cpu_relax(void);
 
 /* Whether two CPUs are threads of one core. */
 bool cpus_are_siblings(unsigned a, unsigned b);
+/* The same number for cores of the same design; 0 unless the part is hybrid. */
+u32 cpu_core_type(unsigned cpu);
 
 /* Returns zeroed, page-aligned memory that is never given back, or NULL. */
 void *memory_take(size_t size);

@@ -18,7 +18,7 @@ static bool is_space(char c)
 static bool is_declared(const char *name)
 {
 	for_each_registered(options, option)
-		if (glob_match(option->name, text_length(option->name), name))
+		if (text_matches(name, option->name))
 			return true;
 	return false;
 }

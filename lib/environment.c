@@ -45,7 +45,7 @@ static const struct {
 bool identity_shows_guest(const char *key, const char *value)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
-		if (text_equal(key, signs[i].key) && glob_match(signs[i].glob, text_length(signs[i].glob), value))
+		if (text_equal(key, signs[i].key) && text_matches(value, signs[i].glob))
 			return true;
 	return false;
 }

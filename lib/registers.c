@@ -15,8 +15,8 @@ enum home {
 /* A number is named by the first row that fits. In a name, # is the register's index, which starts at `from`. */
 static const struct block {
 	const char *name;
-	u32 first, count, stride;
-	u8 from, home;
+	u32 first;
+	u32 count : 6, stride : 20, from : 3, home : 3;
 } blocks[] = {
 	{"CESR", 0x11, 1, 1, 0, ON_X86},
 	{"CTR#", 0x12, 2, 1, 0, ON_X86},
@@ -120,7 +120,7 @@ static bool is_on_arch(const struct block *block, const char *arch)
 	static const char *const globs[] = {
 		[ON_X86] = "[xi]*86*", [ON_NETBURST] = "[xi]*86*", [ON_POWER] = "ppc*", [ON_ARM64] = "arm64"};
 
-	return glob_match(globs[block->home], text_length(globs[block->home]), arch);
+	return text_matches(arch, globs[block->home]);
 }
 
 static void spell(const struct block *block, unsigned place, char name[REGISTER_NAME_SIZE])

@@ -77,15 +77,10 @@ const struct suite_headline *suite_headline(unsigned place)
 	return NULL;
 }
 
-static bool matches(const char *glob, const char *text)
-{
-	return glob && glob_match(glob, text_length(glob), text);
-}
-
 bool suite_lists(const struct suite_figures *list, const char *experiment, const char *metric)
 {
 	for (; list && list->experiments; list++)
-		if (matches(list->experiments, experiment) && !matches(list->but, metric))
+		if (text_matches(experiment, list->experiments) && !(list->but && text_matches(metric, list->but)))
 			return true;
 	return false;
 }

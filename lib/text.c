@@ -101,3 +101,8 @@ bool glob_match(const char *glob, size_t glob_length, const char *name)
 		at++;
 	return at == glob_length;
 }
+
+bool text_matches(const char *text, const char *glob)
+{
+	return glob_match(glob, text_length(glob), text);
+}

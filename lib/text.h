@@ -17,3 +17,5 @@ bool text_to_number(const char *span, size_t length, u64 *value);
 
 /* As the shell's: * matches any run of characters, ? any one, and [a-cx] or [!a-cx] one in or outside a set. */
 bool glob_match(const char *glob, size_t glob_length, const char *name);
+/* The same, for a glob that is a whole string. */
+bool text_matches(const char *text, const char *glob);

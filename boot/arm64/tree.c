@@ -3,6 +3,7 @@
 #include "boot/arm64/nodes.h"
 #include "kernel/arm64/gic.h"
 #include "kernel/boot_info.h"
+#include "kernel/image.h"
 #include "lib/format.h"
 #include "lib/text.h"
 
@@ -18,8 +19,6 @@
 #define INTERRUPT_IS_SPI 0
 #define INTERRUPT_IS_PPI 1
 #define PCI_SPACE_MEMORY_32 2
-
-extern const char image_start[], image_end[];
 
 static u32 cpu_phandles[CPUS_MAX];
 static u64 interrupt_cells;

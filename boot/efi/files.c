@@ -119,7 +119,7 @@ bool files_read(const EFI_LOADED_IMAGE *self, char command_line[COMMAND_LINE_SIZ
 			continue;
 		if (text_equal(name, "barepmu.cfg"))
 			good &= read_options(folder, &entry.info, name, command_line);
-		else if (good && glob_match("*.pmu", 5, name))
+		else if (good && text_matches(name, "*.pmu"))
 			good = add_module(folder, &entry.info, name);
 	}
 	return good;

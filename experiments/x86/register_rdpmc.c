@@ -16,7 +16,6 @@
 #include "harness/experiment.h"
 #include "kernel/cpu.h"
 #include "kernel/machine.h"
-#include "kernel/topology.h"
 #include "kernel/x86/cpu.h"
 #include "kernel/x86/trap.h"
 #include "lib/text.h"

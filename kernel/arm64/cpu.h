@@ -18,9 +18,6 @@
 #define INSTRUCTION_RET 0xd65f03c0U
 #define INSTRUCTION_ISB 0xd5033fdfU
 
-/* `svc #0` returns at once, from EL0 or EL1, and changes x16 and x17. Its handler has two conditional branches. */
-#define SVC_HANDLER_INSTRUCTIONS 6
-
 /* These take the assembler's name for a register. No isb follows the write. */
 #define mrs(name)                                                                                                      \
 	({                                                                                                             \

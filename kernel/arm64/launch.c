@@ -5,7 +5,6 @@
 #include "kernel/machine.h"
 #include "kernel/smp.h"
 #include "kernel/time.h"
-#include "kernel/topology.h"
 
 #define PATIENCE_SECONDS 2
 #define MPIDR_MT BIT(24)

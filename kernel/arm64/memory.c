@@ -4,6 +4,7 @@
 #include "kernel/arm64/firmware.h"
 #include "kernel/arm64/trap.h"
 #include "kernel/guard.h"
+#include "kernel/image.h"
 #include "lib/memory.h"
 
 #define ENTRIES 512
@@ -29,8 +30,6 @@
 #define TABLE_RESERVE 8
 
 typedef u64 page_table[ENTRIES];
-
-extern const char image_start[], image_data[], image_end[];
 
 /* The first is the top level. */
 page_table page_tables[TABLE_BATCH] __attribute__((aligned(PAGE_SIZE)));

@@ -1,10 +1,10 @@
 /* Brings up the boot thread, the only one that runs. */
 #include "kernel/boot_info.h"
+#include "kernel/cpu.h"
 #include "kernel/guard.h"
 #include "kernel/options.h"
 #include "kernel/power/firmware.h"
 #include "kernel/power/trap.h"
-#include "kernel/smp.h"
 #include "kernel/time.h"
 #include "lib/arch.h"
 #include "lib/format.h"
@@ -17,18 +17,13 @@
 
 OPTION("console", "N", "The OPAL terminal, or the unit address of a partition's virtual terminal");
 
-static bool model_matches(const char *glob)
-{
-	return glob_match(glob, text_length(glob), firmware.model);
-}
-
 static const char *hypervisor_name(void)
 {
 	if (text_equal(firmware.hypervisor, "linux,kvm"))
 		return "KVM";
 	if (firmware.hypervisor[0])
 		return firmware.hypervisor;
-	if (model_matches("*emulated by qemu*"))
+	if (text_matches(firmware.model, "*emulated by qemu*"))
 		return "QEMU";
 	return cpu_is_hypervisor() ? "" : "PowerVM";
 }
@@ -70,27 +65,6 @@ void kernel_start(void)
 	user_mode_start();
 	if (user_mode_obstacle())
 		machine_note("%s", user_mode_obstacle());
-}
-
-unsigned cpu_index(void)
-{
-	return 0;
-}
-
-/* Only the boot CPU runs, so there is no other to wake or wait for, and it has no sibling. */
-void cpu_wake(unsigned cpu)
-{
-	(void)cpu;
-}
-
-void cpu_relax(void)
-{
-}
-
-bool cpus_are_siblings(unsigned a, unsigned b)
-{
-	(void)a, (void)b;
-	return false;
 }
 
 /* From the image itself, which is all that problem state can reach. Only scripts need any. */

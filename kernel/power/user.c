@@ -1,4 +1,5 @@
 /* Address translation for problem state: the image alone, at its real address, in 4 KiB pages of a hashed table. */
+#include "kernel/image.h"
 #include "kernel/power/firmware.h"
 #include "kernel/power/trap.h"
 
@@ -13,8 +14,6 @@
 #define SLB_ESID_V 0x08000000
 #define SPR_AMR 29
 #define SPR_IAMR 61
-
-extern const char boot_entry[], image_end[];
 
 static bool hashed, mapped;
 
@@ -46,7 +45,7 @@ bool user_mode_load_segments(void)
 
 	if (!hashed || segment_loaded(slot))
 		return false;
-	for (u64 segment = (uintptr_t)boot_entry >> SEGMENT_BITS; segment <= (uintptr_t)image_end >> SEGMENT_BITS;
+	for (u64 segment = (uintptr_t)image_start >> SEGMENT_BITS; segment <= (uintptr_t)image_end >> SEGMENT_BITS;
 	     segment++) {
 		u64 address = segment << SEGMENT_BITS;
 
@@ -60,7 +59,7 @@ bool user_mode_load_segments(void)
 
 static bool hash_start(void)
 {
-	for (u64 page = (uintptr_t)boot_entry >> PAGE_BITS; page <= (uintptr_t)image_end >> PAGE_BITS; page++)
+	for (u64 page = (uintptr_t)image_start >> PAGE_BITS; page <= (uintptr_t)image_end >> PAGE_BITS; page++)
 		if (!map_page(page << PAGE_BITS))
 			return false;
 	/* slbia spares slot 0. */
@@ -74,7 +73,7 @@ void user_mode_start(void)
 	register_try_write(SPR_AMR, 0);
 	register_try_write(SPR_IAMR, 0);
 	hashed = hash_start();
-	mapped = hashed || radix_start((uintptr_t)boot_entry, (uintptr_t)image_end);
+	mapped = hashed || radix_start((uintptr_t)image_start, (uintptr_t)image_end);
 	user_mode_load_segments();
 }
 

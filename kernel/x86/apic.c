@@ -1,5 +1,6 @@
 #include "kernel/x86/apic.h"
 
+#include "kernel/cpu.h"
 #include "kernel/machine.h"
 #include "kernel/options.h"
 #include "kernel/register.h"
@@ -70,7 +71,7 @@ void apic_send(u32 id, u32 command)
 		return;
 	}
 	for (unsigned tries = 0; tries < 100000 && (apic_read(APIC_ICR) & ICR_SEND_PENDING); tries++)
-		cpu_pause();
+		cpu_relax();
 	apic_write(APIC_ICR_HIGH, id << 24);
 	apic_write(APIC_ICR, command | ICR_LEVEL_ASSERT);
 }

@@ -22,12 +22,7 @@ static inline struct cpuid cpuid_raw(u32 leaf, u32 subleaf)
 }
 
 /* Zeros for a basic or extended leaf that the CPU lacks, where Intel's would repeat their last. */
-static inline struct cpuid cpuid(u32 leaf, u32 subleaf)
-{
-	u32 range = leaf & 0x80000000, last = cpuid_raw(range, 0).eax;
-
-	return leaf <= last && last - range < 0x10000 ? cpuid_raw(leaf, subleaf) : (struct cpuid){0};
-}
+struct cpuid cpuid(u32 leaf, u32 subleaf);
 
 static inline u8 port_in(u16 port)
 {
@@ -66,9 +61,4 @@ static inline unsigned long cr4_read(void)
 static inline void cr4_write(unsigned long value)
 {
 	__asm__ volatile("mov %0, %%cr4" : : "r"(value) : "memory");
-}
-
-static inline void cpu_pause(void)
-{
-	__asm__ volatile("pause" ::: "memory");
 }

@@ -38,10 +38,7 @@
 
 static void wait_milliseconds(unsigned milliseconds)
 {
-	u64 start = ticks_now();
-
-	while (ticks_now() - start < ticks_in_microseconds(1000) * milliseconds)
-		cpu_pause();
+	ticks_wait(ticks_in_microseconds(1000) * milliseconds);
 }
 
 /* No single way of resetting works on every PC, so we try several. */

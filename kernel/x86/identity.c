@@ -7,9 +7,17 @@
 #include "lib/environment.h"
 #include "lib/memory.h"
 #include "lib/text.h"
+#include "lib/vendors.h"
 
 #define CPUID_1_ECX_HYPERVISOR BIT(31)
 #define IA32_BIOS_SIGN_ID 0x8b
+
+struct cpuid cpuid(u32 leaf, u32 subleaf)
+{
+	u32 range = leaf & 0x80000000, last = cpuid_raw(range, 0).eax;
+
+	return leaf <= last && last - range < 0x10000 ? cpuid_raw(leaf, subleaf) : (struct cpuid){0};
+}
 
 static void read_signature(u32 leaf, char signature[13])
 {
@@ -53,9 +61,8 @@ static void describe_cpu(void)
  */
 static void describe_microcode(void)
 {
-	bool intel = text_equal(machine.vendor, "GenuineIntel") && machine.family >= 6;
-	bool amd = (text_equal(machine.vendor, "AuthenticAMD") || text_equal(machine.vendor, "HygonGenuine")) &&
-		   machine.family >= 15;
+	bool intel = text_equal(machine.vendor, VENDOR_INTEL) && machine.family >= 6;
+	bool amd = vendor_is_amd(machine.vendor) && machine.family >= 15;
 	u64 level;
 
 	if (!(intel || amd) || register_try_read(IA32_BIOS_SIGN_ID, &level) != NO_FAULT) {

@@ -1,7 +1,6 @@
 /* Starts the CPUs that ACPI lists, one at a time. They are numbered in the order in which they start. */
 #include "kernel/machine.h"
 #include "kernel/time.h"
-#include "kernel/topology.h"
 #include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
@@ -50,7 +49,7 @@ static bool arrives_within(u64 microseconds)
 	while (!__atomic_load_n(&arrived, __ATOMIC_SEQ_CST)) {
 		if (ticks_now() - start > ticks_in_microseconds(microseconds))
 			return false;
-		cpu_pause();
+		cpu_relax();
 	}
 	return true;
 }
@@ -140,5 +139,5 @@ void cpu_wake(unsigned cpu)
 
 void cpu_relax(void)
 {
-	cpu_pause();
+	__asm__ volatile("pause" ::: "memory");
 }

@@ -40,7 +40,7 @@ void machine_check_record(void)
 		}
 	}
 	while (__atomic_test_and_set(&busy, __ATOMIC_SEQ_CST))
-		cpu_pause();
+		cpu_relax();
 	if (valid || !first[0])
 		machine_note("the hardware reports %s", text);
 	if (!first[0])

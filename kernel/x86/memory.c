@@ -3,6 +3,7 @@
 #include "kernel/boot_info.h"
 #include "kernel/cpu.h"
 #include "kernel/guard.h"
+#include "kernel/image.h"
 #include "kernel/machine.h"
 #include "kernel/x86/firmware.h"
 #include "lib/memory.h"
@@ -11,8 +12,6 @@
 #define LOW_MEMORY_END 0xa0000
 #define MEGABYTE BIT(20)
 #define MAPPED_AT_BOOT BIT(32)
-
-extern const char image_start[], image_end[];
 
 static uintptr_t lowest_in_use = NULL_ZONE_SIZE;
 

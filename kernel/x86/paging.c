@@ -1,6 +1,7 @@
 #include "kernel/x86/paging.h"
 
 #include "kernel/cpu.h"
+#include "kernel/image.h"
 #include "kernel/x86/layout.h"
 #include "kernel/x86/memory.h"
 
@@ -14,7 +15,7 @@
 #define PTE_NO_STACK 0x200UL
 #define PTE_US_RW_P 0x07UL
 
-extern char image_start[], image_data[], boot_stack[];
+extern char boot_stack[];
 
 static bool enabled;
 

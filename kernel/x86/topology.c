@@ -1,13 +1,11 @@
 /* Which core a CPU is a thread of, and of what type. */
-#include "kernel/topology.h"
-
 #include "kernel/machine.h"
 #include "kernel/register.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
 #include "kernel/x86/platform.h"
 #include "kernel/x86/smp.h"
-#include "lib/text.h"
+#include "lib/vendors.h"
 
 #define IA32_MISC_ENABLE 0x1a0
 #define MISC_ENABLE_LIMIT_CPUID BIT(22)
@@ -31,7 +29,7 @@ void cpuid_unlock(void)
 {
 	u64 misc;
 
-	if (text_equal(machine.vendor, "GenuineIntel") && cpuid_raw(0, 0).eax < LEAF_CACHES &&
+	if (text_equal(machine.vendor, VENDOR_INTEL) && cpuid_raw(0, 0).eax < LEAF_CACHES &&
 	    (machine.family > 6 || (machine.family == 6 && machine.model >= 0xd)) &&
 	    register_try_read(IA32_MISC_ENABLE, &misc) == NO_FAULT && (misc & MISC_ENABLE_LIMIT_CPUID))
 		register_try_write(IA32_MISC_ENABLE, misc & ~MISC_ENABLE_LIMIT_CPUID);
@@ -43,7 +41,7 @@ static unsigned threads_per_core(void)
 
 	if (level.ebx)
 		return bit_field(level.ecx, 15, 8) == LEVEL_IS_THREADS ? 1U << bit_field(level.eax, 4, 0) : 1;
-	if (!text_equal(machine.vendor, "GenuineIntel"))
+	if (!text_equal(machine.vendor, VENDOR_INTEL))
 		return (unsigned)bit_field(cpuid(LEAF_AMD_CORE, 0).ebx, 15, 8) + 1;
 	if (!(first.edx & CPUID_1_EDX_HTT))
 		return 1;

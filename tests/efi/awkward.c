@@ -46,7 +46,7 @@ static EFI_STATUS EFIAPI exit_boot_services(EFI_HANDLE image, UINTN key)
 	EFI_STATUS status = real->ExitBootServices(image, key);
 
 	report(status == EFI_SUCCESS ? "exit allowed\n" : "exit refused\n");
-	if (status == EFI_SUCCESS && (cpuid(1, 0).ecx & CPUID_HAS_X2APIC))
+	if (status == EFI_SUCCESS && (cpuid_raw(1, 0).ecx & CPUID_HAS_X2APIC))
 		switch_to_x2apic();
 	return status;
 }

@@ -73,7 +73,6 @@
 #include "lib/types.h"
 
 #define SAME_RING_FRAME_INSTRUCTIONS 0
-#define ASM_WORD ".long"
 #define CODE_DESCRIPTOR_SIZE_BITS BIT(54)
 
 struct trap_frame {

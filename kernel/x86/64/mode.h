@@ -77,7 +77,6 @@
 #include "lib/types.h"
 
 #define SAME_RING_FRAME_INSTRUCTIONS 3
-#define ASM_WORD ".quad"
 #define CODE_DESCRIPTOR_SIZE_BITS BIT(53)
 
 struct trap_frame {

@@ -6,7 +6,6 @@
 #include "kernel/cpu.h"
 #include "kernel/machine.h"
 #include "kernel/options.h"
-#include "kernel/topology.h"
 #include "tests/unit/unit.h"
 
 #define KVM "KVMKVMKVM"
