@@ -3,7 +3,7 @@
 # The shim runs with its MMU off, where an access must be aligned.
 shim_FLAGS := $(FREESTANDING_FLAGS) --target=aarch64-unknown-none-elf -mgeneral-regs-only -mstrict-align \
 	-fomit-frame-pointer -fno-jump-tables
-ARM_MODEL_SOURCES := $(call sources,sim/arm64)
+ARM_MODEL_SOURCES := $(call sources,sim sim/arm64)
 SHIM_SOURCES := $(call sources,sim/arm64/shim) $(ARM_MODEL_SOURCES) lib/format.c lib/text.c lib/sim_settings.c \
 	$(FREESTANDING_SOURCES)
 ARM_PLUGIN_SOURCES := $(call sources,sim/arm64/plugin) lib/text.c

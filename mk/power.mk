@@ -4,7 +4,7 @@
 ppc64_FLAGS := $(filter-out -fno-pic,$(KERNEL_FLAGS)) --target=powerpc64-unknown-none-elf -mabi=elfv2 \
 	-mcpu=pwr4 -mno-altivec -mno-vsx -msoft-float -fpie -fvisibility=hidden $(STACK_PROBES)
 ppc64_SOURCES := $(call kernel_sources,power tree)
-POWER_MODEL_SOURCES := $(call sources,sim/power)
+POWER_MODEL_SOURCES := $(call sources,sim sim/power)
 POWER_SIM_SOURCES := $(POWER_MODEL_SOURCES) $(call sources,sim/power/attach) lib/sim_settings.c
 POWER_LINK := $(LLD) -T boot/power/linker.ld -pie --no-dynamic-linker -z notext -z norelro --build-id=fast
 

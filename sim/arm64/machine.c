@@ -3,6 +3,7 @@
 #include "lib/registry.h"
 #include "lib/text.h"
 #include "sim/arm64/parts.h"
+#include "sim/options.h"
 
 /* QEMU lets only so many counters' registers trap. The others are undefined before the shim sees them. */
 #define MOST_COUNTERS 6
@@ -66,14 +67,6 @@ bool arm_machine_create(struct arm_machine *machine, const struct sim_settings *
 		.version = (unsigned)sim_setting(settings, SIM_KEY_VERSION, PMUV3P5),
 		.counters = (unsigned)sim_setting(settings, SIM_KEY_COUNTERS, MOST_COUNTERS),
 	};
-	for (unsigned key = 0; key < SIM_KEY_COUNT; key++) {
-		if (settings->given[key] && !(SIM_ARM64_KEYS & BIT(key))) {
-			format(why, why_size,
-			       "there is no key '%s', only version, counters, rdpmc, rdmsr, wrmsr, pmi, skid and noise",
-			       sim_keys[key].name);
-			return false;
-		}
-	}
 	if (!text_equal(settings->model, "arm64"))
 		format(why, why_size, "there is no Arm model '%s'", settings->model);
 	else if (machine->version != PMUV3 && (machine->version < PMUV3P1 || machine->version > PMUV3P5))
@@ -83,6 +76,6 @@ bool arm_machine_create(struct arm_machine *machine, const struct sim_settings *
 	else if (!plant(machine, settings->fault))
 		format(why, why_size, "there is no Arm fault '%s'", settings->fault);
 	else
-		return true;
+		return sim_accept_keys(settings, SIM_ARM64_KEYS, why, why_size);
 	return false;
 }

@@ -67,9 +67,9 @@ struct arm_counter {
 	u32 type;
 	enum arm_event event;
 	unsigned levels; /* bit n is set if it counts at ELn */
-	/* Only faults read these: its value and its period when it was last loaded, and the events left until it flags.
-	 */
-	u64 loaded, period, owed;
+	/* Only faults read the rest. */
+	u64 loaded, period; /* as of the last write */
+	u64 owed; /* events, until a late flag is set */
 };
 
 struct arm_noise {

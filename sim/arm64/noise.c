@@ -1,24 +1,13 @@
 /*
  * noise=SEED: a machine as untidy as healthy silicon under a busy host may be. The seed first draws the machine's
- * character, so that seeds differ in kind and not only in timing. A tick is a nanosecond.
+ * character, so that seeds differ in kind and not only in timing.
  */
-#include "lib/random.h"
+#include "sim/noise.h"
+
 #include "sim/arm64/parts.h"
 
-#define MILLISECOND 1000000ULL
-
-#define LONGEST_SKID_BITS 12
-#define LATEST_INTERRUPT 5000
-#define LATE_INTERRUPT_CHANCES 50
-#define LONG_TAIL_CHANCES 1000
-#define JITTER_PARTS 32
 #define FIRMWARE_TICKS_PER_INSTRUCTION 12
 #define FIRMWARE_INSTRUCTIONS_PER_BRANCH 6
-
-static bool one_of(u64 *random, u64 chances)
-{
-	return random_next(random) % chances == 0;
-}
 
 static u64 next_due(struct arm_pmu *pmu, u64 interval)
 {
@@ -34,7 +23,7 @@ void noise_reset(struct arm_pmu *pmu, unsigned cpu)
 		return;
 	pmu->cycles_per_mille = (unsigned)random_between(random, 400, 1600);
 	noise->longest_skid = BIT(random_between(random, 3, LONGEST_SKID_BITS));
-	noise->firmware_counts = one_of(random, 2);
+	noise->firmware_counts = one_in(random, 2);
 	noise->host_interval = random_between(random, 1, 4) * MILLISECOND;
 	noise->firmware_interval = random_between(random, 8, 64) * MILLISECOND;
 	noise->stall_interval = random_between(random, 50, 400) * MILLISECOND;
@@ -44,16 +33,9 @@ void noise_reset(struct arm_pmu *pmu, unsigned cpu)
 	noise->stall_due = next_due(pmu, noise->stall_interval);
 }
 
-/* Jitter is nearly always small and symmetric, so the median stays the set cost. Rarely it is 64 to 65,536 ticks. */
 u64 noise_jitter(struct arm_pmu *pmu, u64 ticks)
 {
-	u64 *random = &pmu->noise.random;
-
-	if (!pmu->machine->noise_seed || ticks <= 1)
-		return ticks;
-	if (one_of(random, LONG_TAIL_CHANCES))
-		return ticks + BIT(16) / random_between(random, 1, 1024);
-	return random_between(random, ticks - ticks / JITTER_PARTS - 1, ticks + ticks / JITTER_PARTS + 1);
+	return pmu->machine->noise_seed && ticks > 1 ? jittered(&pmu->noise.random, ticks) : ticks;
 }
 
 u64 noise_skid(struct arm_pmu *pmu)
@@ -62,7 +44,7 @@ u64 noise_skid(struct arm_pmu *pmu)
 
 	if (!pmu->machine->noise_seed)
 		return 0;
-	if (one_of(random, LATE_INTERRUPT_CHANCES))
+	if (one_in(random, LATE_INTERRUPT_CHANCES))
 		return random_between(random, LATEST_INTERRUPT / 5, LATEST_INTERRUPT);
 	return random_between(random, 0, pmu->noise.longest_skid);
 }

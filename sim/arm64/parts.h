@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/arm64/model.h"
+#include "sim/bits.h"
 
 #define PMUV3 1
 #define PMUV3P1 4
@@ -20,10 +21,6 @@
 #define CYCLE_COUNTER_BIT (1U << ARM_CYCLE_COUNTER)
 #define BOTH_LEVELS 3
 #define PER_MILLE 1000
-
-#define for_each_bit(index, set)                                                                                       \
-	for (u32 index##_left = (set), index; index##_left && (((index) = (u32)__builtin_ctz(index##_left)), true);    \
-	     index##_left &= index##_left - 1)
 
 /* A stretch of the CPU's life, at one level. */
 struct step {

@@ -114,7 +114,9 @@ struct power_model {
 	u32 speculative[8]; /* speculative events that will bring the next alert forward */
 	u64 mmcr0, mmcr1, mmcr2, mmcr3, mmcra, siar, sdar, sier[3];
 	u64 enables; /* PMC1CE and PMCjCE, as the counters see them */
-	bool interrupting;
+	enum power_event events[8]; /* what each counter counts at this moment */
+	unsigned running; /* a bit for each that counts something */
+	bool needs_walk, interrupting;
 	/* Only faults set these. They stand for a copy of some state that is not kept up to date. */
 	bool stuck, unarmed, overlooks_fc;
 	unsigned wakings;
@@ -136,7 +138,6 @@ void power_run(struct power_model *model, struct walk *walk, u64 instructions, b
 /* Spends so many ticks, and with `completes` also completes one instruction. */
 void power_spend(struct power_model *model, u64 ticks, bool completes);
 void power_set_state(struct power_model *model, u64 state);
-bool power_needs_walk(const struct power_model *model);
 
 /* Returns the vector of the interrupt that is due now, or 0. */
 unsigned power_interrupt(const struct power_model *model);

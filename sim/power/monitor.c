@@ -2,6 +2,7 @@
 #include "sim/power/monitor.h"
 
 #include "lib/random.h"
+#include "sim/bits.h"
 
 #define PERFORMANCE_MONITOR_VECTOR 0xf00
 #define DECREMENTER_VECTOR 0x900
@@ -20,10 +21,7 @@ static bool is_fixed(const struct power_model *model, unsigned counter)
 	return counter >= 4 && model->counters == 6;
 }
 
-/*
- * With MMCR0[PMCC] = 3, PMC5 and PMC6 obey only the run latch and raise no alert (Microwatt). Limited ones always do
- * so.
- */
+/* PMC5 and PMC6 obey only the run latch, and raise no alert, if they are limited or MMCR0[PMCC] is 3 (Microwatt). */
 static bool is_outside_monitor(const struct power_model *model, unsigned counter)
 {
 	return is_limited(model, counter) || (counter >= 4 && mmcr0_pmcc(model) == 3);
@@ -64,9 +62,7 @@ static bool is_frozen(const struct power_model *model, unsigned counter)
 	       (is_fixed(model, counter) && !model->run_latch && !ignores_latch);
 }
 
-/*
- * POWER4 has 5-bit selects across MMCR0, MMCR1 and MMCRA (Linux 3.6, p4_compute_mmcr). Later ones are bytes of MMCR1.
- */
+/* A select is a byte of MMCR1, but POWER4 has 5-bit ones in MMCR0, MMCR1 and MMCRA (Linux 3.6, p4_compute_mmcr). */
 static u64 select_of(const struct power_model *model, unsigned counter)
 {
 	if (model->cpu->generation > 4)
@@ -89,7 +85,7 @@ static enum power_event event_now(const struct power_model *model, enum power_ev
 	return selected == POWER_RUN_CYCLES ? POWER_CYCLES : POWER_INSTRUCTIONS;
 }
 
-enum power_event monitor_event(const struct power_model *model, unsigned counter)
+static enum power_event event_of(const struct power_model *model, unsigned counter)
 {
 	if (is_frozen(model, counter))
 		return POWER_NOTHING;
@@ -104,19 +100,20 @@ enum power_event monitor_event(const struct power_model *model, unsigned counter
 	return POWER_NOTHING;
 }
 
-bool monitor_speculates(const struct power_model *model, unsigned counter)
+void monitor_decode(struct power_model *model)
 {
-	enum power_event event = monitor_event(model, counter);
-
-	return event >= POWER_DISPATCHES && event != POWER_BRANCHES;
+	model->running = 0;
+	model->needs_walk = false;
+	for (unsigned counter = 0; counter < model->counters; counter++) {
+		model->events[counter] = event_of(model, counter);
+		model->running |= (unsigned)(model->events[counter] != POWER_NOTHING) << counter;
+		model->needs_walk |= model->events[counter] >= POWER_BRANCHES;
+	}
 }
 
-bool power_needs_walk(const struct power_model *model)
+bool monitor_speculates(const struct power_model *model, unsigned counter)
 {
-	for (unsigned counter = 0; counter < model->counters; counter++)
-		if (monitor_event(model, counter) >= POWER_BRANCHES)
-			return true;
-	return false;
+	return model->events[counter] >= POWER_DISPATCHES && model->events[counter] != POWER_BRANCHES;
 }
 
 static bool is_enabled(const struct power_model *model, unsigned counter)
@@ -135,9 +132,7 @@ static u32 value_for_alert(const struct power_model *model, unsigned counter)
 	return model->pmc[counter] + (ahead && monitor_speculates(model, counter) ? ahead : 0);
 }
 
-/*
- * An enabled condition sets FC if FCECE asks, and clears TRIGGER. With PMAE set, it trades PMAE for PMAO (Microwatt).
- */
+/* An enabled condition sets FC if FCECE asks, clears TRIGGER, and trades PMAE for PMAO (Microwatt). */
 static void condition_occurs(struct power_model *model)
 {
 	bool alerts = (model->mmcr0 & MMCR0_PMAE) ||
@@ -149,6 +144,7 @@ static void condition_occurs(struct power_model *model)
 		model->overlooks_fc = has(model, TRAIT_FREEZES_LATE);
 	}
 	model->mmcr0 &= ~MMCR0_TRIGGER;
+	monitor_decode(model);
 	if (alerts || has(model, TRAIT_SAMPLES_ON)) {
 		model->siar = model->address;
 		model->sier[0] = SIER_SIAR_VALID |
@@ -163,12 +159,14 @@ static void condition_occurs(struct power_model *model)
 
 void monitor_examine(struct power_model *model)
 {
-	if (model->pmc[0] & SIGN)
+	if ((model->mmcr0 & MMCR0_TRIGGER) && (model->pmc[0] & SIGN)) {
 		model->mmcr0 &= ~MMCR0_TRIGGER;
+		monitor_decode(model);
+	}
 	if (!model->enables || has(model, TRAIT_ALERTS_ON_EDGE))
 		return;
 	for (unsigned counter = 0; counter < model->counters; counter++)
-		if (is_enabled(model, counter) && (model->pmc[counter] >= SIGN - has(model, TRAIT_ALERTS_ONE_SHORT)))
+		if (model->pmc[counter] >= SIGN - has(model, TRAIT_ALERTS_ONE_SHORT) && is_enabled(model, counter))
 			condition_occurs(model);
 }
 
@@ -191,11 +189,10 @@ static u64 instructions_to_condition(const struct power_model *model)
 		return least;
 	if (model->mmcr0 & MMCR0_TBEE)
 		least = ticks_to_time_base_event(model);
-	for (unsigned counter = 0; counter < model->counters; counter++) {
-		enum power_event event = monitor_event(model, counter);
-		u64 rate = event == POWER_CYCLES ? POWER_CYCLES_PER_TICK : 1;
+	for_each_bit(counter, model->running) {
+		u64 rate = model->events[counter] == POWER_CYCLES ? POWER_CYCLES_PER_TICK : 1;
 
-		if (event && (is_enabled(model, counter) || (!counter && (model->mmcr0 & MMCR0_TRIGGER))))
+		if (is_enabled(model, counter) || (!counter && (model->mmcr0 & MMCR0_TRIGGER)))
 			least = MIN(least, (SIGN - value_for_alert(model, counter) % SIGN + rate - 1) / rate);
 	}
 	return least;
@@ -206,11 +203,11 @@ static void count(struct power_model *model, const u64 *amounts, u64 ticks)
 	bool condition = (model->mmcr0 & MMCR0_TBEE) && ticks >= ticks_to_time_base_event(model);
 
 	model->skid_left -= MIN(model->skid_left, amounts[POWER_INSTRUCTIONS]);
-	for (unsigned counter = 0; counter < model->counters; counter++) {
+	for_each_bit(counter, model->running) {
 		u32 before = value_for_alert(model, counter);
 
-		model->pmc[counter] += (u32)amounts[monitor_event(model, counter)];
-		if (is_enabled(model, counter) && ((before ^ value_for_alert(model, counter)) & SIGN) &&
+		model->pmc[counter] += (u32)amounts[model->events[counter]];
+		if (((before ^ value_for_alert(model, counter)) & SIGN) && is_enabled(model, counter) &&
 		    (!(before & SIGN) || has(model, TRAIT_ALERTS_ON_EDGE))) {
 			model->speculative[counter] = 0;
 			condition = true;
@@ -226,6 +223,7 @@ static void forget(struct power_model *model)
 	for (unsigned counter = 0; counter < model->counters; counter++)
 		model->pmc[counter] = 0;
 	model->mmcr1 = model->mmcr2 = model->mmcra = 0;
+	monitor_decode(model);
 }
 
 /* Half of the branches that depend on data are mispredicted, and every indexed load misses. */
@@ -272,7 +270,11 @@ void power_run(struct power_model *model, struct walk *walk, u64 instructions, b
 
 void power_set_state(struct power_model *model, u64 state)
 {
+	u64 changed = model->state ^ state;
+
 	model->state = state;
+	if (changed & (MSR_PR | MSR_PMM))
+		monitor_decode(model);
 	model->enables = model->mmcr0 & (MMCR0_PMC1CE | MMCR0_PMCJCE);
 	monitor_examine(model);
 }
@@ -333,6 +335,7 @@ enum power_access power_rest(struct power_model *model)
 	if (!power_interrupt(model))
 		model->time_base += ticks_to_decrementer(model);
 	model->stuck = has(model, TRAIT_STUCK_AFTER_WAKING);
+	monitor_decode(model);
 	if (has(model, TRAIT_ALERTS_AT_WAKING) && ++model->wakings % WAKINGS_PER_ALERT == 0) {
 		model->mmcr0 |= MMCR0_PMAO;
 		model->interrupting = true;
@@ -353,6 +356,7 @@ void power_hypercall(struct power_model *model, u64 number)
 	if (has(model, TRAIT_COUNTS_HOST))
 		power_run(model, NULL, ticks, false);
 	model->run_latch |= has(model, TRAIT_EXIT_SETS_LATCH);
+	monitor_decode(model);
 	if (has(model, TRAIT_FORGETS_SIER))
 		model->sier[0] = 0;
 	if (has(model, TRAIT_FORGETS_ALERT))

@@ -42,8 +42,8 @@ static inline bool is_limited(const struct power_model *model, unsigned counter)
 	return counter >= 4 && has(model, TRAIT_LIMITED_5_6);
 }
 
-/* Returns what the counter counts at this moment. */
-enum power_event monitor_event(const struct power_model *model, unsigned counter);
+/* Works out what each counter counts, after a change to a control register, the run latch or the MSR. */
+void monitor_decode(struct power_model *model);
 bool monitor_speculates(const struct power_model *model, unsigned counter);
 /* Acts on any counter that is negative, after a register has been written. */
 void monitor_examine(struct power_model *model);

@@ -1,5 +1,5 @@
 /* How the POWER model answers mfspr and mtspr. The registers' numbers are those of Linux's asm/reg.h. */
-#include "lib/random.h"
+#include "sim/noise.h"
 #include "sim/power/monitor.h"
 
 enum {
@@ -49,22 +49,36 @@ static unsigned counter_at(unsigned spr)
 /* Returns the storage of a register that simply holds what was written, or NULL. */
 static u64 *plain_register(struct power_model *model, unsigned spr)
 {
-	const struct {
-		unsigned spr, since;
-		u64 *value;
-	} registers[] = {
-		{SPRG3, 4, &model->sprg3},  {SRR0, 4, &model->srr[0]},	  {SRR1, 4, &model->srr[1]},
-		{MMCR0, 4, &model->mmcr0},  {MMCR1, 4, &model->mmcr1},	  {MMCRA, 4, &model->mmcra},
-		{SIAR, 4, &model->siar},    {SDAR, 4, &model->sdar},	  {MMCR2, 8, &model->mmcr2},
-		{SIER, 8, &model->sier[0]}, {SIER2, 10, &model->sier[1]}, {SIER3, 10, &model->sier[2]},
-		{MMCR3, 10, &model->mmcr3},
-	};
 	unsigned generation = has(model, TRAIT_LACKS_ISA_31_REGISTERS) ? 9 : model->cpu->generation;
 
-	for (unsigned i = 0; i < ARRAY_SIZE(registers); i++)
-		if (registers[i].spr == (spr | PRIVILEGED) && generation >= registers[i].since)
-			return registers[i].value;
-	return NULL;
+	switch (spr | PRIVILEGED) {
+	case SRR0:
+	case SRR1:
+		return &model->srr[spr & 1];
+	case SPRG3:
+		return &model->sprg3;
+	case MMCR0:
+		return &model->mmcr0;
+	case MMCR1:
+		return &model->mmcr1;
+	case MMCRA:
+		return &model->mmcra;
+	case SIAR:
+		return &model->siar;
+	case SDAR:
+		return &model->sdar;
+	case MMCR2:
+		return generation >= 8 ? &model->mmcr2 : NULL;
+	case SIER:
+		return generation >= 8 ? &model->sier[0] : NULL;
+	case SIER2:
+	case SIER3:
+		return generation >= 10 ? &model->sier[1 + (spr & 1)] : NULL;
+	case MMCR3:
+		return generation >= 10 ? &model->mmcr3 : NULL;
+	default:
+		return NULL;
+	}
 }
 
 /* Group A is the counters, MMCR0, MMCR2 and MMCRA. Problem state may at most read the rest, which are group B. */
@@ -113,7 +127,7 @@ static bool leads_nowhere(const struct power_model *model, unsigned spr)
 static void settle(struct power_model *model, bool loses)
 {
 	for (unsigned counter = 0; counter < model->counters; counter++) {
-		if (loses && monitor_event(model, counter) == POWER_CYCLES)
+		if (loses && model->events[counter] == POWER_CYCLES)
 			model->pmc[counter] = model->settled[counter];
 		model->settled[counter] = model->pmc[counter];
 	}
@@ -125,7 +139,7 @@ static void charge(struct power_model *model, unsigned spr, u64 cost)
 		settle(model, spr == MMCR1);
 	if (!in_monitor(spr))
 		cost = 1;
-	else if (model->noisy && random_next(&model->random) % 64 == 0)
+	else if (model->noisy && one_in(&model->random, 64))
 		cost += random_between(&model->random, 1, 4 * cost);
 	power_spend(model, cost, true);
 }
@@ -133,9 +147,9 @@ static void charge(struct power_model *model, unsigned spr, u64 cost)
 /* Returns the events of a path that will be flushed: seldom any, and at most 256 (Linux, check_and_compute_delta). */
 static u32 events_in_flight(struct power_model *model)
 {
-	if (random_next(&model->random) % 8)
+	if (!one_in(&model->random, 8))
 		return 0;
-	if (random_next(&model->random) % 16)
+	if (!one_in(&model->random, 16))
 		return (u32)random_between(&model->random, 1, 12);
 	return (u32)(SPECULATION_MAX >> random_between(&model->random, 0, 3));
 }
@@ -176,7 +190,7 @@ static void write_counter(struct power_model *model, unsigned counter, u32 value
 		return;
 	model->pmc[counter] = model->settled[counter] = value;
 	model->speculative[counter] = 0;
-	if (has(model, TRAIT_ALERTS_EARLY) && value < SIGN - SPECULATION_MAX && random_next(&model->random) % 4 == 0)
+	if (has(model, TRAIT_ALERTS_EARLY) && value < SIGN - SPECULATION_MAX && one_in(&model->random, 4))
 		model->speculative[counter] = (u32)random_between(&model->random, 1, SPECULATION_MAX);
 }
 
@@ -224,6 +238,8 @@ enum power_access power_write(struct power_model *model, unsigned spr, u64 value
 		*plain = value;
 	model->unarmed |= spr == MMCR1 && has(model, TRAIT_SELECT_DOES_NOT_ARM);
 	model->stuck &= spr != MMCRA;
+	if ((in_monitor(spr) && counter_at(spr) >= model->counters) || spr == CTRL_FOR_WRITING)
+		monitor_decode(model);
 	monitor_examine(model);
 	return POWER_ALLOWED;
 }

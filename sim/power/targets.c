@@ -6,15 +6,14 @@
 #include "lib/format.h"
 #include "lib/registry.h"
 #include "lib/text.h"
+#include "sim/options.h"
 #include "sim/power/monitor.h"
 
 #define ANY 0xff
 #define PMC(n) (1 << ((n)-1))
 #define SINCE_POWER6                                                                                                   \
-	{ANY, 0, 0x1e, POWER_CYCLES}, {ANY, 0, 0x02, POWER_INSTRUCTIONS},                                              \
-	{                                                                                                              \
-		PMC(2) | PMC(3), 0, 0xf2, POWER_DISPATCHES                                                             \
-	}
+	[0] = {ANY, 0, 0x1e, POWER_CYCLES}, [1] = {ANY, 0, 0x02, POWER_INSTRUCTIONS},                                  \
+	[2] = {PMC(2) | PMC(3), 0, 0xf2, POWER_DISPATCHES}
 
 static const struct power_selection power4_events[] = {
 	{ANY, 0, 7, POWER_CYCLES},
@@ -197,14 +196,6 @@ static bool plant(struct power_model *model, const char *name)
 	return false;
 }
 
-static const char *foreign_key(const struct sim_settings *settings)
-{
-	for (enum sim_key key = 0; key < SIM_KEY_COUNT; key++)
-		if (settings->given[key] && !(SIM_PORTABLE_KEYS & BIT(key)))
-			return sim_keys[key].name;
-	return NULL;
-}
-
 static void power_on(struct power_model *model, const struct power_cpu *cpu, const struct sim_settings *settings)
 {
 	*model = (struct power_model){
@@ -227,25 +218,23 @@ static void power_on(struct power_model *model, const struct power_cpu *cpu, con
 bool power_model_start(struct power_model *model, const struct sim_settings *settings, char *why, size_t why_size)
 {
 	const struct power_cpu *cpu = cpus;
-	bool accepted = false;
 
 	while (cpu < cpus + ARRAY_SIZE(cpus) - 1 && !text_equal(cpu->name, settings->model))
 		cpu++;
 	power_on(model, cpu, settings);
-	if (!text_equal(cpu->name, settings->model))
+	if (!text_equal(cpu->name, settings->model)) {
 		format(why, why_size, "there is no POWER model '%s'", settings->model);
-	else if (foreign_key(settings))
-		format(why, why_size,
-		       "the POWER models have no key '%s', only rdpmc, rdmsr, wrmsr, pmi, skid and noise",
-		       foreign_key(settings));
-	else if (settings->fault[0] && !plant(model, settings->fault))
+		return false;
+	}
+	if (settings->fault[0] && !plant(model, settings->fault)) {
 		format(why, why_size, "%s has no fault '%s'", cpu->name, settings->fault);
-	else
-		accepted = true;
+		return false;
+	}
 	/* PMC5 and PMC6 that cannot be written may hold anything. Starting them negative spares a test 2^31 events. */
 	if (has(model, TRAIT_LIMITED_5_6))
 		model->pmc[4] = model->pmc[5] = SIGN;
 	if (has(model, TRAIT_BOOTS_RUNNING))
 		model->mmcr0 = 0;
-	return accepted;
+	monitor_decode(model);
+	return sim_accept_keys(settings, SIM_PORTABLE_KEYS, why, why_size);
 }

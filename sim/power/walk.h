@@ -11,6 +11,7 @@ struct walk {
 	u32 (*fetch)(u64 address);
 	u64 address, lr, ctr;
 	u64 gpr[32];
+	bool unsettled; /* this lap of a loop has changed a GPR or used CTR otherwise, so the next may differ */
 };
 
 struct walk_tally {

@@ -1,8 +1,7 @@
 /* What the plugin and the shim share: the shim's place in the machine's RAM, and a page there. */
 #pragma once
 
-/* The shim keeps the first large page of RAM. QEMU leaves that free but for a few words, and loads an Image above it.
- */
+/* The shim keeps the first large page of RAM. QEMU puts only a few words there, and loads an Image above it. */
 #define SHIM_BLOCK 0x40000000
 #define SHIM_BLOCK_SIZE 0x200000
 #define SHIM_PAGE (SHIM_BLOCK + 0x10000)

@@ -1,4 +1,7 @@
-/* The guest's calls by HVC and SMC: PSCI 1.0, and the name of its hypervisor. Source: Linux's psci.h and arm-smccc.h.
+/*
+ * The guest's calls by HVC and SMC: PSCI 1.0, and the name of its hypervisor.
+ *
+ * Sources: Linux's psci.h and arm-smccc.h.
  */
 #include "lib/memory.h"
 #include "sim/arm64/shim/shim.h"

@@ -20,7 +20,6 @@
 
 #define ABORT_DESCRIBED BIT(24)
 #define ABORT_WRITES BIT(6)
-#define ZERO_REGISTER 31
 
 static u64 tables[FENCE_NONE + 1][BLOCKS] __attribute__((aligned(BLOCKS * sizeof(u64))));
 

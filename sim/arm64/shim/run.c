@@ -4,7 +4,6 @@
 /* No counter can then overflow twice in a run. */
 #define LONGEST_RUN BIT(30)
 #define INSTRUCTION_SIZE 4
-#define ZERO_REGISTER 31
 
 #define SYNDROME_REGISTER ((u32)ARM_REGISTER(3, 7, 15, 15, 7))
 #define SYNDROME_READS 1
@@ -121,8 +120,7 @@ static void account(struct vcpu *vcpu, u64 instructions)
 	statistics.instructions += instructions;
 }
 
-/* The interrupt's cost is spent only if the guest takes it at once. Otherwise it passes while the guest holds it off.
- */
+/* An interrupt has a cost only if the guest takes it at once. If not, that time passes while it is held off. */
 static void update_line(struct vcpu *vcpu)
 {
 	while (arm_interrupts(&vcpu->pmu) != vcpu->line) {

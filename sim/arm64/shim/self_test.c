@@ -1,5 +1,4 @@
-/* Measures what the way into the guest and out of it adds on this QEMU, and then checks all that exact counts rest on.
- */
+/* Measures what entering and leaving the guest add on this QEMU, and checks all that exact counts rest on. */
 #include "sim/arm64/shim/shim.h"
 
 #define AMPLE 1000

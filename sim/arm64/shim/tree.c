@@ -2,6 +2,7 @@
 #include "lib/memory.h"
 #include "lib/text.h"
 #include "sim/arm64/shim/shim.h"
+#include "sim/options.h"
 
 #define HEADER_STRUCTURE 2
 #define HEADER_STRINGS 3
@@ -9,7 +10,6 @@
 #define TOKEN_PROPERTY 3
 #define TOKEN_END 9
 
-#define SETTINGS_PREFIX "sim."
 #define UNUSED_PPI 5
 
 /* Returns the value of that property in the `nth` node, from 0, whose name starts so and that has it; or NULL. */
@@ -42,32 +42,17 @@ static void *need(void *tree, const char *node, const char *property)
 	return value;
 }
 
-static void take_settings(char *line, struct sim_settings *settings)
-{
-	char why[300];
-
-	if (!sim_settings_parse_line(settings, line, SETTINGS_PREFIX, why, sizeof(why)))
-		refuse("%s", why);
-	for (char *word = line; *word;) {
-		size_t length = text_until(word, ' ');
-
-		length += word[length] == ' ';
-		if (text_after(word, SETTINGS_PREFIX))
-			memmove(word, word + length, text_length(word + length) + 1);
-		else
-			word += length;
-	}
-}
-
 void tree_adopt(void *tree, struct sim_settings *settings)
 {
 	/* Its address and its size have two cells each, and with highmem=off both lie below 4 GiB. */
 	u32 *memory = need(tree, "memory@", "reg");
+	char why[300];
 
 	memory[1] = __builtin_bswap32(SHIM_BLOCK + SHIM_BLOCK_SIZE);
 	memory[3] = __builtin_bswap32(__builtin_bswap32(memory[3]) - SHIM_BLOCK_SIZE);
 	memcpy(need(tree, "psci", "method"), "hvc", sizeof("hvc"));
-	take_settings(need(tree, "chosen", "bootargs"), settings);
+	if (!sim_take_settings(settings, need(tree, "chosen", "bootargs"), why, sizeof(why)))
+		refuse("%s", why);
 	while (find(tree, "cpu@", cpu_count, "reg"))
 		cpu_count++;
 }

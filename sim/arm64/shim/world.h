@@ -21,6 +21,7 @@
 /* QEMU needs no barrier after it. */
 #define WRITE(name, value) __asm__ volatile("msr " #name ", %0" : : "r"((u64)(value)) : "memory")
 
+#define ZERO_REGISTER 31
 #define PSTATE_EL1H 5
 #define PSTATE_DAIF 0x3c0
 #define PSTATE_I 0x80

@@ -7,10 +7,10 @@
 #include "lib/format.h"
 #include "lib/memory.h"
 #include "lib/text.h"
+#include "sim/options.h"
 #include "sim/power/attach/emulate.h"
 #include "sim/power/attach/frame.h"
 
-#define PREFIX "sim."
 #define H_ENTER 0x08
 #define H_REGISTER_PROC_TBL 0x37c
 #define H_FUNCTION (-2)
@@ -31,19 +31,6 @@ extern u32 text_start[], text_end[];
 static struct sim_settings settings;
 static char complaint[200];
 
-/* Takes the simulator's settings out of the command line, so that the kernel does not see them. */
-static void take_settings(char *line)
-{
-	sim_settings_parse_line(&settings, line, PREFIX, complaint, sizeof(complaint));
-	while (*line) {
-		size_t length = text_until(line, ' ');
-
-		if (text_after(line, PREFIX))
-			memset(line, ' ', length);
-		line += MAX(length, 1);
-	}
-}
-
 long __wrap_tree_property(const char *path, const char *name, void *value, size_t size)
 {
 	if (text_equal(path, "/hypervisor") && text_equal(name, "compatible"))
@@ -54,7 +41,7 @@ long __wrap_tree_property(const char *path, const char *name, void *value, size_
 	long length = __real_tree_property(path, name, value, size);
 
 	if (length > 0 && text_equal(name, "bootargs"))
-		take_settings(value);
+		sim_take_settings(&settings, value, complaint, sizeof(complaint));
 	return length;
 }
 

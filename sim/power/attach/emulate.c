@@ -154,7 +154,7 @@ static u64 timer_setting(bool has_expired)
 
 static void prepare_walk(void)
 {
-	walking = power_needs_walk(&model);
+	walking = model.needs_walk;
 	if (!walking)
 		return;
 	walk.address = guest.address;

@@ -21,8 +21,7 @@ extern struct power_model model;
 /* This is the kernel's own way to QEMU. The words are the call's number and its five arguments. */
 s64 __real_hypercall(u64 *words);
 
-/* The instruction as it is to stand in memory: diverted if the model must see it. The image's own hypercalls are not.
- */
+/* Returns the instruction, diverted if the model must see it. A hypercall is diverted only if `hypercalls` asks. */
 u32 divert(u32 instruction, bool hypercalls);
 /* Whether the self-test found a clock that counts instructions exactly. */
 bool clock_is_exact(void);

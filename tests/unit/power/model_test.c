@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "lib/random.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -286,14 +287,56 @@ static u32 fetch(u64 address)
 
 static void a_walk_follows_calls_and_counted_loops(void **state)
 {
-	struct walk walk = {.fetch = fetch, .lr = 0x1234, .ctr = 10};
-	struct walk_tally tally = walk_on(&walk, 7 * 10 + 1);
+	const u64 passes = 1000000000000; /* far too many to follow one by one */
+	struct walk walk = {.fetch = fetch, .lr = 0x1234, .ctr = passes};
+	struct walk_tally tally = walk_on(&walk, 7 * passes + 1);
 
 	(void)state;
 	assert_int_equal(walk.address, 0x1234);
-	assert_int_equal(tally.branches, 4 * 10 + 1);
-	assert_int_equal(tally.undecided, 10);
-	assert_int_equal(tally.indexed_loads, 10);
+	assert_int_equal(tally.branches, 4 * passes + 1);
+	assert_int_equal(tally.undecided, passes);
+	assert_int_equal(tally.indexed_loads, passes);
+}
+
+static u32 program[12];
+
+static u32 fetch_program(u64 address)
+{
+	return program[address / 4 % ARRAY_SIZE(program)];
+}
+
+/* One instruction at a time, a walk has no laps to skip. */
+static void skipping_laps_changes_no_walk(void **state)
+{
+	/* bdnz, bdz, bne, bl; then blr, bctr, mflr r0, mtlr r0, mtctr r1, lbzx, ld, nop. */
+	static const u32 words[] = {0x42000000, 0x42400000, 0x40820000, 0x42800001, 0x4e800020, 0x4e800420,
+				    0x7c0802a6, 0x7c0803a6, 0x7c2903a6, 0x7ca418ae, 0xe8830000, 0x60000000};
+	u64 random = 1;
+
+	(void)state;
+	for (unsigned round = 0; round < 2000; round++) {
+		struct walk whole = {.fetch = fetch_program, .address = 0x1000, .ctr = round % 50, .gpr[1] = round % 7};
+		struct walk single = whole;
+		u64 branches = 0, loads = 0;
+
+		for (unsigned i = 0; i < ARRAY_SIZE(program); i++) {
+			u64 kind = random_next(&random) % ARRAY_SIZE(words);
+
+			program[i] = words[kind] | (kind < 4 ? (u16)(4 * random_between(&random, 0, 10) - 28) : 0);
+		}
+		struct walk_tally tally = walk_on(&whole, 300);
+
+		for (unsigned i = 0; i < 300; i++) {
+			struct walk_tally one = walk_on(&single, 1);
+
+			branches += one.branches + (one.undecided << 32);
+			loads += one.loads + (one.indexed_loads << 32);
+		}
+		assert_int_equal(tally.branches + (tally.undecided << 32), branches);
+		assert_int_equal(tally.loads + (tally.indexed_loads << 32), loads);
+		assert_int_equal(whole.address, single.address);
+		assert_int_equal(whole.ctr, single.ctr);
+	}
 }
 
 int main(void)
@@ -312,6 +355,7 @@ int main(void)
 		cmocka_unit_test(an_edge_detector_waits_for_the_wrap),
 		cmocka_unit_test(names_what_it_refuses),
 		cmocka_unit_test(a_walk_follows_calls_and_counted_loops),
+		cmocka_unit_test(skipping_laps_changes_no_walk),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
