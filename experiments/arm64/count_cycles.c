@@ -13,7 +13,6 @@
 #include "experiments/arm64/raw.h"
 
 #include "harness/measure.h"
-#include "harness/patience.h"
 #include "kernel/time.h"
 
 #define PASSES 50000
@@ -30,7 +29,7 @@ static s64 cycles_with(struct trial *t, const struct pmu_counter *counter, u64 s
 
 static void divider(struct trial *t)
 {
-	struct pmu_counter *counter = raw_cycle_counter(t);
+	struct pmu_counter *counter = trial_counter(t, EVENT_CYCLES, PMU_FIXED);
 
 	if (!counter || !raw_owns_pmcr(t))
 		return;
@@ -68,7 +67,7 @@ static bool count_both(struct pmu_counter *const pair[2], bool halts, s64 counts
 
 static void in_wfi(struct trial *t)
 {
-	struct pmu_counter *const pair[2] = {raw_cycle_counter(t), trial_counter(t, EVENT_CYCLES, PMU_GENERAL)};
+	struct pmu_counter *const pair[2] = {trial_counter(t, EVENT_CYCLES, PMU_FIXED), trial_counter(t, EVENT_CYCLES, PMU_GENERAL)};
 	s64 counts[2], margin;
 
 	if (!pair[0] || !pair[1])

@@ -15,7 +15,6 @@
 #include "experiments/arm64/raw.h"
 
 #include "harness/arm64/workloads.h"
-#include "harness/patience.h"
 
 #define INCREMENTS 10
 #define SHORT_BY 5
@@ -59,9 +58,9 @@ static void increment(struct trial *t)
 		check_equal(t, "only-its-event", gain_by(counter, ARM_CHAIN, RING_ALL, bit), 0);
 		raw_set_up(counter, ARM_SW_INCR, RING_ALL, -2ULL);
 		register_write(PMSWINC, bit);
-		check_equal(t, "no-early-flag", raw_flagged(counter), 0);
+		check_equal(t, "no-early-flag", status_shows(counter), 0);
 		register_write(PMSWINC, bit);
-		check_equal(t, "flag", raw_flagged(counter), 1);
+		check_equal(t, "flag", status_shows(counter), 1);
 		check_bits(t, "wraps", pmu_read(counter), 0);
 		register_write(PMCNTENCLR, bit);
 		register_write(PMOVSCLR, bit);
@@ -96,11 +95,11 @@ static void check_chain(struct trial *t, const struct pmu_counter *high, u64 cod
 		continue;
 	if (!check_equal(t, "carries", (s64)carried, 2))
 		return;
-	check_equal(t, "no-early-flag", raw_flagged(high), 0);
+	check_equal(t, "no-early-flag", status_shows(high), 0);
 	while ((u32)(carried = chained(high, code, low_bits(32), 1)) && try_again(t, &tries))
 		continue;
 	check_bits(t, "wraps", (u32)carried, 0);
-	check_equal(t, "flag", raw_flagged(high), 1);
+	check_equal(t, "flag", status_shows(high), 1);
 }
 
 static void chain(struct trial *t)

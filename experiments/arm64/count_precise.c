@@ -163,21 +163,14 @@ static void split_instructions(struct trial *t, const struct pmu_counter *counte
 	check_equal(t, "inverted", count_user_run(t, counter, code | FILTER_NSU), kernel);
 }
 
-static void run_window(void *window)
-{
-	window_run(window);
-}
-
 static u64 user_count_until_undefined(const struct pmu_counter *counter, bool after_return)
 {
 	static const u32 code[] = {UNDEFINED_INSTRUCTION};
-	struct window window = {.code = code_from_bytes((struct code_bytes){code, after_return ? 0 : sizeof(code)}),
-				.user = true};
-	struct abort_reason aborted;
+	const void *ready = code_from_bytes((struct code_bytes){code, after_return ? 0 : sizeof(code)});
 
 	raw_set_up(counter, ARM_INST_RETIRED, RING_USER, 0);
 	register_write(PMCNTENSET, counter->status_bit);
-	guard_call(run_window, &window, &aborted);
+	raw_run_at_el0(ready, NULL);
 	register_write(PMCNTENCLR, counter->status_bit);
 	return pmu_read(counter);
 }

@@ -13,7 +13,6 @@
  */
 #include "experiments/arm64/raw.h"
 
-#include "harness/listener.h"
 #include "harness/measure.h"
 #include "kernel/time.h"
 
@@ -36,7 +35,7 @@ static struct crossing cross(struct pmu_counter *counter, enum event_id event, u
 	raw_listen(PMI_VECTOR);
 	workload_run_counted(&workload_loop, passes_for(event, DISTANCE + SKID_ALLOWANCE), counter_bit(counter), false);
 	seen.value = pmu_read(counter);
-	seen.flagged = raw_flagged(counter);
+	seen.flagged = status_shows(counter);
 	interrupts_enable(true);
 	seen.interrupted = raw_await();
 	pmi_detach();
@@ -95,7 +94,7 @@ static void check_half_range(struct trial *t, const struct pmu_counter *counter,
 	trial_case(t, .counter = counter, .workload = "short");
 	trial_label(t, "%s from below 2^31 past 2^32, with LC clear", counter->name);
 	if (pmu_read(counter) >> 32)
-		check_equal(t, "half-range", raw_flagged(counter), 1);
+		check_equal(t, "half-range", status_shows(counter), 1);
 	else
 		trial_fact(t, "half-range", "not tested: %s",
 			   spins ? "the counter did not get that far"

@@ -14,7 +14,6 @@
  */
 #include "experiments/arm64/raw.h"
 
-#include "harness/patience.h"
 #include "harness/workload.h"
 #include "kernel/arm64/cpu.h"
 #include "lib/format.h"
@@ -29,10 +28,11 @@ enum part {
 	BY_INTERRUPT_ENABLE = 4,
 	BY_FLAG = 8,
 	RAISED = BY_PMCR | BY_INTERRUPT_ENABLE | BY_FLAG,
-	STATES = 16,
+	EVERY_PART = RAISED | BY_ENABLE,
+	BUT_PMCR = EVERY_PART & ~BY_PMCR,
 };
 
-/* The counter's filter leaves both rings out, so its enable starts nothing. */
+/* Gives these parts their values in `state`. The filter leaves both rings out, so an enable starts nothing. */
 static void put(const struct trial *t, u64 bit, unsigned parts, unsigned state)
 {
 	if (parts & BY_PMCR)
@@ -50,14 +50,14 @@ static unsigned interrupts_after(const struct trial *t, u64 bit, unsigned from, 
 {
 	interrupts_enable(false);
 	raw_listen(PMI_VECTOR);
-	put(t, bit, STATES - 1, from);
+	put(t, bit, EVERY_PART, from);
 	put(t, bit, from ^ to, to);
 	/* The GIC takes a moment to see a level fall. */
 	workload_run(&workload_loop, SKID_ALLOWANCE / 8);
 	interrupts_enable(true);
 	raw_await();
 	pmi_detach();
-	put(t, bit, STATES - 1, BY_PMCR);
+	put(t, bit, EVERY_PART, BY_PMCR);
 	return raw_interrupts;
 }
 
@@ -89,7 +89,7 @@ static void check_handlers(struct trial *t, u64 bits)
 	put(t, bits & -bits, RAISED, RAISED);
 	await_stragglers();
 	check_at_least(t, "repeats", raw_interrupts, REPEATS);
-	put(t, bits, STATES - 1, BY_PMCR);
+	put(t, bits, EVERY_PART, BY_PMCR);
 	check_equal(t, "one-for-all", interrupts_after(t, bits, RAISED, RAISED), 1);
 }
 
@@ -110,14 +110,14 @@ static void level(struct trial *t)
 	check_advise_noisy(t, "one-for-all", "Several flags do not give just one interrupt.");
 	for_each_counter(t, counter, PMU_SAMPLES) {
 		all |= counter->status_bit;
-		for (unsigned state = 0; state < STATES; state++) {
+		for (unsigned state = 0; state <= EVERY_PART; state++) {
 			trial_case(t, .counter = counter, VALUE(state));
 			trial_label(t, "%s: E %u, enable %u, interrupt enable %u, flag %u", counter->name, state & 1,
 				    state >> 1 & 1, state >> 2 & 1, state >> 3);
 			check_change(t, "states", counter->status_bit, state, state);
 		}
 		for (unsigned i = 0; i < ARRAY_SIZE(parts); i++) {
-			unsigned high = STATES - 1, low = high & ~parts[i].part;
+			unsigned high = EVERY_PART, low = high & ~parts[i].part;
 
 			trial_case(t, .counter = counter, .workload = parts[i].name);
 			check_change(t, "raised", counter->status_bit, low, high);
@@ -135,11 +135,11 @@ static unsigned find_wire(const struct trial *t, u64 bit)
 
 	for (unsigned id = FIRST_PPI; id < IDS; id++)
 		pending[id] = gic_is_pending(id);
-	put(t, bit, STATES - 2, STATES - 1);
+	put(t, bit, BUT_PMCR, EVERY_PART);
 	await_stragglers();
 	for (unsigned id = FIRST_PPI; id < IDS; id++)
 		pending[id] = !pending[id] && gic_is_pending(id);
-	put(t, bit, STATES - 2, 0);
+	put(t, bit, BUT_PMCR, 0);
 	await_stragglers();
 	for (unsigned id = FIRST_PPI; id < IDS; id++)
 		if (pending[id] && !gic_is_pending(id))
@@ -155,11 +155,11 @@ static void wire(struct trial *t)
 
 	for (unsigned tries = 0; !pmi_obstacle(PMI_USUAL) && !came && tries < TRIES; tries++) {
 		raw_listen(PMI_USUAL);
-		put(t, bit, STATES - 2, STATES - 1);
+		put(t, bit, BUT_PMCR, EVERY_PART);
 		halt_for(250ULL << 2 * tries);
 		came = raw_await();
 		pmi_detach();
-		put(t, bit, STATES - 2, 0);
+		put(t, bit, BUT_PMCR, 0);
 	}
 	unsigned id = came ? pmi_id() : find_wire(t, bit);
 

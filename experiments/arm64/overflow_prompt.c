@@ -13,7 +13,6 @@
  */
 #include "experiments/arm64/raw.h"
 
-#include "harness/listener.h"
 #include "harness/workload.h"
 
 #define GAP_PERIOD (2 * SKID_ALLOWANCE)
@@ -27,7 +26,7 @@ static bool shows_unaided(const struct pmu_counter *counter, enum event_id event
 	register_write(polled ? PMINTENCLR : PMINTENSET, counter->status_bit);
 	register_write(PMCNTENSET, counter->status_bit);
 	workload_run(&workload_loop, passes_for(event, period));
-	bool shown = raw_await() || (polled && raw_flagged(counter));
+	bool shown = raw_await() || (polled && status_shows(counter));
 
 	register_write(PMCNTENCLR, counter->status_bit);
 	register_write(PMINTENCLR, counter->status_bit);
@@ -38,6 +37,7 @@ static bool shows_unaided(const struct pmu_counter *counter, enum event_id event
 static void check_unaided(struct trial *t, const char *name, const struct pmu_counter *counter, enum event_id event,
 			  u64 period, bool polled)
 {
+	const char *sign = polled ? "a flag" : "an interrupt";
 	unsigned tries = 0;
 	bool shown;
 
@@ -45,10 +45,7 @@ static void check_unaided(struct trial *t, const char *name, const struct pmu_co
 	trial_label(t, "%s, period %llu", counter->name, period);
 	while (!(shown = shows_unaided(counter, event, period, polled)) && case_again(t, &tries))
 		continue;
-	check_that(t, name, shown, polled ? "a flag" : "an interrupt",
-		   !shown   ? "none"
-		   : polled ? "a flag"
-			    : "an interrupt");
+	check_that(t, name, shown, sign, "%s", shown ? sign : "none");
 }
 
 static counter_set one_of_each_kind(const struct pmu *pmu)

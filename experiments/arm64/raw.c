@@ -1,7 +1,7 @@
 #include "experiments/arm64/raw.h"
 
 #include "harness/workload.h"
-#include "lib/allowances.h"
+#include "kernel/window.h"
 
 #define AWAIT_STEPS 10
 
@@ -31,14 +31,17 @@ void raw_set_up(const struct pmu_counter *counter, u64 code, unsigned rings, u64
 	register_write(PMOVSCLR, counter->status_bit);
 }
 
-bool raw_flagged(const struct pmu_counter *counter)
+static void run_window(void *window)
 {
-	return register_read(PMOVSSET) & counter->status_bit;
+	window_run(window);
 }
 
-struct pmu_counter *raw_cycle_counter(struct trial *t)
+fault_code raw_run_at_el0(const void *code, void *argument)
 {
-	return trial_counter(t, EVENT_CYCLES, PMU_FIXED);
+	struct window window = {.code = code, .passes = (uintptr_t)argument, .user = true};
+	struct abort_reason aborted;
+
+	return guard_call(run_window, &window, &aborted) ? NO_FAULT : aborted.fault;
 }
 
 static bool count_interrupt(const struct interrupted *at)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/experiment.h"
+#include "harness/listener.h"
 #include "pmu/arm64/pmuv3.h"
 
 /* Returns whether PMCR is ours to change, and skips if firmware's counters depend on it. */
@@ -12,9 +13,8 @@ void raw_pmcr(const struct trial *t, u64 set, u64 cleared);
 bool raw_pmcr_has(const struct trial *t, u64 bits);
 /* Gives a counter an event, rings and a value, and clears its flag. */
 void raw_set_up(const struct pmu_counter *counter, u64 code, unsigned rings, u64 value);
-bool raw_flagged(const struct pmu_counter *counter);
-/* Returns the cycle counter, or skips and returns NULL if firmware holds it. */
-struct pmu_counter *raw_cycle_counter(struct trial *t);
+/* Runs what code_from_bytes() gave, with the argument in x0. Returns the fault that ended it, if any did. */
+fault_code raw_run_at_el0(const void *code, void *argument);
 
 /* From now on the interrupt is counted in raw_interrupts. The handler clears the flags that raised it. */
 void raw_listen(enum pmi_delivery delivery);

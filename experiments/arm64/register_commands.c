@@ -81,7 +81,7 @@ static void reset_by(struct trial *t, u64 bit, bool running)
 		trial_case(t, .counter = counter, .access = name, .workload = running ? "running" : "stopped");
 		check_between(t, zeroed ? "zeroes" : "leaves-the-others", (s64)(values[counter->index] - from), 0,
 			      running ? FRESH : 0);
-		check_equal(t, "no-flag", raw_flagged(counter), 0);
+		check_equal(t, "no-flag", status_shows(counter), 0);
 	}
 	trial_case(t, .access = name);
 	check_bits(t, "reads-0", register_read(PMCR) & bit, 0);

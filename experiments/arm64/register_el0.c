@@ -39,21 +39,12 @@ static const struct access {
 	{"write PMINTENSET", PMINTENSET, PMINTENSET, 1, 0, "EL1"},
 };
 
-static void run_window(void *window)
-{
-	window_run(window);
-}
-
 static fault_code access_at_el0(const struct access *access, u64 *value)
 {
 	const u32 code[] = {LOAD, access->changes ? encode_msr(access->number, 1) : encode_mrs(1, access->number),
 			    STORE};
-	struct window window = {.code = code_from_bytes((struct code_bytes){code, sizeof(code)}),
-				.passes = (uintptr_t)value,
-				.user = true};
-	struct abort_reason aborted;
 
-	return guard_call(run_window, &window, &aborted) ? NO_FAULT : aborted.fault;
+	return raw_run_at_el0(code_from_bytes((struct code_bytes){code, sizeof(code)}), value);
 }
 
 static void try_access(struct trial *t, const struct access *access, u64 enables)

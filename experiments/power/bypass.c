@@ -121,6 +121,16 @@ u64 bypass_poll_after(u32 number, u64 value, unsigned long passes)
 	return seen;
 }
 
+u64 bypass_shut_gate(const struct pmu_gate *gate, u64 mmcr0)
+{
+	u64 open = gate->number == SPR_MMCR0 ? mmcr0 : register_read(gate->number);
+
+	register_write(gate->number, gate_shutting(gate, open).value);
+	if (gate->number != SPR_MMCR0)
+		register_write(SPR_MMCR0, mmcr0);
+	return open;
+}
+
 /* One interrupt is the most that any case expects, so a second ends the alerts before they become a storm. */
 static bool count_interrupt(const struct interrupted *at)
 {

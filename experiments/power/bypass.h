@@ -35,6 +35,8 @@ s64 bypass_gain(const struct pmu_counter *counter, u64 mmcr0, bool user);
 u64 bypass_poll(u64 mmcr0, unsigned long passes);
 /* Does the same after a write to any register. */
 u64 bypass_poll_after(u32 number, u64 value, unsigned long passes);
+/* Shuts the gate, and sets MMCR0 so that only the gate holds the counter back. Returns the value that opens it. */
+u64 bypass_shut_gate(const struct pmu_gate *gate, u64 mmcr0);
 
 /* Attaches a handler that only counts, from 0. */
 void bypass_count_interrupts(void);

@@ -18,13 +18,9 @@
 static s64 cycles_with(struct trial *t, struct pmu_counter *counter, const struct pmu_gate *gate)
 {
 	u64 mmcr0 = bypass_select(t, counter, EVENT_CYCLES);
-	u64 open = gate->number == SPR_MMCR0 ? mmcr0 : register_read(gate->number);
-	u64 shut = gate->stops_when_set ? open | gate->mask : open & ~gate->mask;
 	unsigned long passes = bypass_passes(), shut_passes = gate->mask ? SHUT_LOOPS * passes : 0;
+	u64 open = bypass_shut_gate(gate, mmcr0), shut = gate_shutting(gate, open).value;
 
-	register_write(gate->number, shut);
-	if (gate->number != SPR_MMCR0)
-		register_write(SPR_MMCR0, mmcr0);
 	workload_run(&workload_loop, shut_passes);
 	register_write(gate->number, open);
 	workload_run(&workload_loop, passes);

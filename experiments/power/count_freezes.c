@@ -100,9 +100,10 @@ static counter_set check_case(struct trial *t, const char *name, struct freezing
 		"supervisor", "problem",	 "marked",	   "marked problem",
 		"waiting",    "waiting problem", "waiting marked", "waiting marked problem"};
 	s64 gains[PMU_COUNTERS_MAX] = {0};
-	counter_set wrong = (f.state & PROBLEM) && user_mode_obstacle() ? 0 : counters;
+	counter_set wrong = counters;
 
-	counters = wrong;
+	if ((f.state & PROBLEM) && user_mode_obstacle())
+		return 0;
 	if ((f.state & WAITING) && !(f.mmcr0 & MMCR0_C56RUN))
 		f.stopped |= pmu_counters_with(t->pmu, PMU_FIXED);
 	for (unsigned run = 0; run < BYPASS_TRIES && wrong; run++) {

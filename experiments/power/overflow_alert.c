@@ -75,6 +75,15 @@ static void check_delivery(struct trial *t, struct pmu_counter *counter, enum ev
 	check_equal(t, "withdrawn", bypass_interrupts, 0);
 }
 
+static void check_steps(struct trial *t, struct pmu_counter *counter, enum event_id event)
+{
+	trial_case(t, .counter = counter, .event = event_name(event));
+	if (!pmu_can_count(counter, event) || !check_plain_alert(t, counter, event))
+		return;
+	check_freezing_alert(t, counter, event);
+	check_delivery(t, counter, event);
+}
+
 static void check_written_alert(struct trial *t)
 {
 	pmu_reset(t->pmu);
@@ -108,14 +117,8 @@ static void alert(struct trial *t)
 		t, "withdrawn", ISA_2_07,
 		"Clearing PMAO does not withdraw the interrupt, so one comes after perf has stopped the counters.");
 	for_each_counter(t, counter, PMU_SAMPLES) {
-		for (enum event_id event = EVENT_INSTRUCTIONS; event <= EVENT_CYCLES; event++) {
-			trial_case(t, .counter = counter, .event = event_name(event));
-			if (event == EVENT_BRANCHES || !pmu_can_count(counter, event) ||
-			    !check_plain_alert(t, counter, event))
-				continue;
-			check_freezing_alert(t, counter, event);
-			check_delivery(t, counter, event);
-		}
+		check_steps(t, counter, EVENT_INSTRUCTIONS);
+		check_steps(t, counter, EVENT_CYCLES);
 	}
 	check_written_alert(t);
 }

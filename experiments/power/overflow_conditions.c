@@ -66,12 +66,7 @@ static u64 poll_opening_last(struct trial *t, struct pmu_counter *counter, enum 
 	bool enabled = interrupts_enable(false);
 
 	pmu_load(counter, BYPASS_PERIOD);
-	u64 open = gate->number == SPR_MMCR0 ? mmcr0 : register_read(gate->number);
-
-	register_write(gate->number, gate->stops_when_set ? open | gate->mask : open & ~gate->mask);
-	if (gate->number != SPR_MMCR0)
-		register_write(SPR_MMCR0, mmcr0);
-	mmcr0 = bypass_poll_after(gate->number, open, BYPASS_PASSES);
+	mmcr0 = bypass_poll_after(gate->number, bypass_shut_gate(gate, mmcr0), BYPASS_PASSES);
 	interrupts_enable(enabled);
 	return mmcr0;
 }

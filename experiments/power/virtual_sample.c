@@ -2,8 +2,7 @@
  * virtual.sample: a counter that cannot interrupt, such as PMC5 of POWER5+ and POWER6, can be sampled by polling. A
  * timer adds it to a 64-bit counter, and posts the PMU's interrupt when that overflows.
  *
- * 1. Sample one loop on the polled counter, and on PMC1 by real interrupts. Expect the right number of periods from
- *    each.
+ * 1. Sample one loop on the polled counter, and on PMC1 by real interrupts. Expect each to see every period.
  * 2. Report how late the polled samples are, and expect under half a period.
  * 3. With MSR[EE] clear, overflow both, in each order. Expect one notification of each.
  *
