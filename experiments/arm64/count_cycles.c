@@ -67,7 +67,8 @@ static bool count_both(struct pmu_counter *const pair[2], bool halts, s64 counts
 
 static void in_wfi(struct trial *t)
 {
-	struct pmu_counter *const pair[2] = {trial_counter(t, EVENT_CYCLES, PMU_FIXED), trial_counter(t, EVENT_CYCLES, PMU_GENERAL)};
+	struct pmu_counter *const pair[2] = {trial_counter(t, EVENT_CYCLES, PMU_FIXED),
+					     trial_counter(t, EVENT_CYCLES, PMU_GENERAL)};
 	s64 counts[2], margin;
 
 	if (!pair[0] || !pair[1])

@@ -99,7 +99,6 @@ static void level(struct trial *t)
 		enum part part;
 		const char *name;
 	} parts[] = {{BY_PMCR, "pmcr"}, {BY_INTERRUPT_ENABLE, "interrupt enable"}, {BY_FLAG, "flag"}};
-	u64 all = 0;
 
 	if (!raw_owns_pmcr(t))
 		return;
@@ -109,7 +108,6 @@ static void level(struct trial *t)
 		     "handler may never be served.");
 	check_advise_noisy(t, "one-for-all", "Several flags do not give just one interrupt.");
 	for_each_counter(t, counter, PMU_SAMPLES) {
-		all |= counter->status_bit;
 		for (unsigned state = 0; state <= EVERY_PART; state++) {
 			trial_case(t, .counter = counter, VALUE(state));
 			trial_label(t, "%s: E %u, enable %u, interrupt enable %u, flag %u", counter->name, state & 1,
@@ -125,7 +123,7 @@ static void level(struct trial *t)
 				     low);
 		}
 	}
-	check_handlers(t, all);
+	check_handlers(t, global_bits(t->pmu, pmu_counters_with(t->pmu, PMU_SAMPLES)));
 }
 
 /* Returns an ID that is pending just while the level is raised, or 0. */

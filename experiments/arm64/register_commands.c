@@ -35,10 +35,8 @@ static void command(struct trial *t, const struct pmu_register *reg, u64 ours, b
 static void pairs(struct trial *t)
 {
 	counter_set counters = pmu_counters_with(t->pmu, 0);
-	u64 ours = 0;
+	u64 ours = global_bits(t->pmu, counters);
 
-	for_each_in_set(t->pmu, counter, counters)
-		ours |= counter->status_bit;
 	for_each_register(t->pmu, reg) {
 		u64 state = 0;
 

@@ -69,7 +69,7 @@ struct arm_counter {
 	unsigned levels; /* bit n is set if it counts at ELn */
 	/* Only faults read the rest. */
 	u64 loaded, period; /* as of the last write */
-	u64 owed; /* events, until a late flag is set */
+	u64 owed;	    /* events, until a late flag is set */
 };
 
 struct arm_noise {

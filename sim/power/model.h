@@ -113,9 +113,9 @@ struct power_model {
 	u32 pmc[8];
 	u32 speculative[8]; /* speculative events that will bring the next alert forward */
 	u64 mmcr0, mmcr1, mmcr2, mmcr3, mmcra, siar, sdar, sier[3];
-	u64 enables; /* PMC1CE and PMCjCE, as the counters see them */
+	u64 enables;		    /* PMC1CE and PMCjCE, as the counters see them */
 	enum power_event events[8]; /* what each counter counts at this moment */
-	unsigned running; /* a bit for each that counts something */
+	unsigned running;	    /* a bit for each that counts something */
 	bool needs_walk, interrupting;
 	/* Only faults set these. They stand for a copy of some state that is not kept up to date. */
 	bool stuck, unarmed, overlooks_fc;

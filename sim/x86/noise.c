@@ -1,20 +1,14 @@
 /*
  * noise=SEED: a machine as untidy as healthy silicon under a busy host may be. The seed first draws the machine's
- * character, so that seeds differ in kind and not only in timing. A tick is taken to be a nanosecond.
+ * character, so that seeds differ in kind and not only in timing.
  */
-#include "lib/random.h"
+#include "sim/noise.h"
+
 #include "sim/x86/disturbance.h"
 #include "sim/x86/families/intel.h"
 #include "sim/x86/families/pebs.h"
 #include "sim/x86/lvt.h"
 
-#define MILLISECOND 1000000ULL
-
-#define LONGEST_SKID_BITS 12
-#define LATEST_NMI 5000
-#define LATE_NMI_CHANCES 50
-#define LONG_TAIL_CHANCES 1000
-#define JITTER_PARTS 32
 #define LONGEST_SHADOW 12
 #define WRONG_PATH_CHANCES 40
 #define SMRAM 0x7f008000
@@ -42,11 +36,6 @@ struct noise {
 
 static struct noise noises[SIM_MAX_CPUS];
 
-static bool one_of(u64 *random, u64 chances)
-{
-	return random_next(random) % chances == 0;
-}
-
 static struct character draw_character(u64 *random)
 {
 	static const u64 tsc_steps[] = {1, 2, 3, 10, 26, 36};
@@ -55,9 +44,9 @@ static struct character draw_character(u64 *random)
 	character.cycles_per_mille = (unsigned)random_between(random, 400, 1600);
 	character.tsc_step = tsc_steps[random_next(random) % ARRAY_SIZE(tsc_steps)];
 	character.longest_skid = BIT(random_between(random, 3, LONGEST_SKID_BITS));
-	character.interrupts_count = !one_of(random, 4);
-	character.entries_count = !one_of(random, 3);
-	character.accesses_exit = one_of(random, 2);
+	character.interrupts_count = !one_in(random, 4);
+	character.entries_count = !one_in(random, 3);
+	character.accesses_exit = one_in(random, 2);
 	character.host_interval = random_between(random, 1, 4) * MILLISECOND;
 	character.smi_interval = random_between(random, 8, 64) * MILLISECOND;
 	character.nmi_interval = random_between(random, 20, 200) * MILLISECOND;
@@ -82,23 +71,13 @@ static void boot(struct sim_cpu *cpu)
 	noise->random += cpu->index;
 }
 
-/* Jitter is nearly always small and symmetric, so the median stays the set cost. Rarely it is 64 to 65,536 ticks. */
-static u64 jittered(struct noise *noise, u64 ticks)
-{
-	u64 spread = ticks > 1 ? ticks / JITTER_PARTS + 1 : 0;
-
-	if (one_of(&noise->random, LONG_TAIL_CHANCES))
-		return ticks + BIT(16) / random_between(&noise->random, 1, 1024);
-	return random_between(&noise->random, ticks - spread, ticks + spread);
-}
-
 static void step(struct sim_cpu *cpu, struct step *step)
 {
 	struct noise *noise = &noises[cpu->index];
 	const struct character *character = &noise->character;
 
 	if ((is_trapped(step) || step->kind == STEP_DELIVERY) && step->events[EVENT_CYCLES] > 1)
-		spend_ticks(cpu, step, jittered(noise, step->ticks));
+		spend_ticks(cpu, step, jittered(&noise->random, step->ticks));
 	if (step->kind == STEP_INTERRUPT && character->interrupts_count)
 		add_phantom_branch(step);
 	if (is_trapped(step) && character->accesses_exit && character->entries_count)
@@ -154,8 +133,9 @@ static void overflow(struct sim_cpu *cpu, struct overflow *overflow)
 	if (!overflow->interrupts)
 		return;
 	overflow->skid += random_between(&noise->random, 0, noise->character.longest_skid);
-	if (one_of(&noise->random, LATE_NMI_CHANCES)) {
-		overflow->skid = cpu->machine->skid + random_between(&noise->random, LATEST_NMI / 5, LATEST_NMI);
+	if (one_in(&noise->random, LATE_INTERRUPT_CHANCES)) {
+		overflow->skid =
+			cpu->machine->skid + random_between(&noise->random, LATEST_INTERRUPT / 5, LATEST_INTERRUPT);
 		overflow->merges = false;
 	}
 }
@@ -166,9 +146,9 @@ static void overflow(struct sim_cpu *cpu, struct overflow *overflow)
  */
 static void speculate(struct sim_cpu *cpu, struct lbr_entry *entry, u64 *random)
 {
-	u64 marks = one_of(random, 2) ? AMD_LBR_TO_SPECULATIVE : AMD_LBR_TO_VALID | AMD_LBR_TO_ERRONEOUS;
+	u64 marks = one_in(random, 2) ? AMD_LBR_TO_SPECULATIVE : AMD_LBR_TO_VALID | AMD_LBR_TO_ERRONEOUS;
 
-	if (one_of(random, WRONG_PATH_CHANCES))
+	if (one_in(random, WRONG_PATH_CHANCES))
 		lbr_push(cpu, &(struct lbr_entry){.from = entry->from + 1, .to = entry->from | marks});
 	entry->from -= entry->info >> LBR_INFO_TYPE_SHIFT == BRANCH_CONDITIONAL;
 	entry->from |= random_next(random) & LBR_MISPREDICTED;

@@ -246,8 +246,8 @@ static void what_it_cannot_be_is_refused(void **state)
 	assert_false(try_booting("counters=7"));
 	assert_false(try_booting("fault=dead-counter"));
 	assert_false(try_booting("apic=5"));
-	assert_string_equal(why,
-			    "there is no key 'apic', only version, counters, rdpmc, rdmsr, wrmsr, pmi, skid, noise, guard");
+	assert_string_equal(
+		why, "there is no key 'apic', only version, counters, rdpmc, rdmsr, wrmsr, pmi, skid, noise, guard");
 }
 
 static void the_plugin_knows_each_kind_of_branch(void **state)
