@@ -147,6 +147,12 @@ registers_in_memory() {
 	done
 }
 
+@test "NULL stays unmapped on a PC whose TSC is measured by ACPI's timer, which is at a low port" {
+	pc "${SERIAL[@]}" -M pc,pit=off -bios qboot.rom -kernel "$BUILD/aborts-x86_64.elf" -append "run=slip.load end=reboot"
+	grep -q ticks-from=acpi-timer serial.log
+	grep -q 'result slip.load .*NULL pointer' serial.log
+}
+
 @test "under KVM the TSC's rate comes from CPUID" {
 	need_kvm
 	grep -qw nonstop_tsc /proc/cpuinfo || skip "QEMU tells the rate only of an invariant TSC"

@@ -49,17 +49,27 @@ struct acpi_register acpi_fixed_register(size_t newer_offset, size_t older_offse
 	return reg;
 }
 
+static volatile void *memory_of(struct acpi_register reg)
+{
+	return reg.in_memory ? memory_map(reg.address, reg.bytes) : NULL;
+}
+
+static bool is_port(struct acpi_register reg)
+{
+	return !reg.in_memory && reg.address;
+}
+
 u32 acpi_read(struct acpi_register reg)
 {
-	const volatile void *at = memory_map(reg.address, reg.bytes);
+	const volatile void *at = memory_of(reg);
 	u32 value = 0;
 
-	if (!at)
-		return 0;
-	if (reg.in_memory)
+	if (at)
 		return reg.bytes == 4	? *(const volatile u32 *)at
 		       : reg.bytes == 2 ? *(const volatile u16 *)at
 					: *(const volatile u8 *)at;
+	if (!is_port(reg))
+		return 0;
 	if (reg.bytes == 4)
 		__asm__ volatile("inl %w1, %0" : "=a"(value) : "d"((u16)reg.address));
 	else if (reg.bytes == 2)
@@ -71,15 +81,15 @@ u32 acpi_read(struct acpi_register reg)
 
 void acpi_write(struct acpi_register reg, u32 value)
 {
-	volatile void *at = memory_map(reg.address, reg.bytes);
+	volatile void *at = memory_of(reg);
 
-	if (!at)
+	if (!at && !is_port(reg))
 		return;
-	if (reg.in_memory && reg.bytes == 4)
+	if (at && reg.bytes == 4)
 		*(volatile u32 *)at = value;
-	else if (reg.in_memory && reg.bytes == 2)
+	else if (at && reg.bytes == 2)
 		*(volatile u16 *)at = (u16)value;
-	else if (reg.in_memory)
+	else if (at)
 		*(volatile u8 *)at = (u8)value;
 	else if (reg.bytes == 4)
 		__asm__ volatile("outl %0, %w1" : : "a"(value), "d"((u16)reg.address));
