@@ -64,6 +64,9 @@ void options_parse(const char *command_line)
 		machine_refuse("the command line is longer than %zu characters", sizeof(storage) - 1);
 		return;
 	}
+	/* GRUB and SYSLINUX put this first, for a kernel that they take for Linux. */
+	if (text_after(command_line, "BOOT_IMAGE="))
+		command_line += text_until(command_line, ' ');
 	for (const char *from = command_line; *from;) {
 		char *word = to;
 

@@ -59,7 +59,7 @@ DIRECT=(-smp 2 -initrd a.pmu -append 'end=poweroff host.at="a b"')
 
 @test "a command line that is too long is refused, and not cut" {
 	watch_pc "grep -q 'barepmu end' serial.log" "info status" "${SERIAL[@]}" -M microvm -kernel "$BZIMAGE" \
-		-append "host.a=$(printf %05000d 0)"
+		-append "BOOT_IMAGE=/barepmu host.a=$(printf %05000d 0)"
 	grep -q 'refused .*longer than 4095' serial.log
 }
 

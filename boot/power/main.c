@@ -4,7 +4,6 @@
 #include "kernel/boot_info.h"
 #include "kernel/machine.h"
 #include "kernel/power/firmware.h"
-#include "lib/text.h"
 
 #define NO_INITRD 0xdeadbeef
 
@@ -20,21 +19,20 @@ static u64 number_or(const char *path, const char *name, u64 otherwise)
 	return length == 8 ? (u64)cells[0] << 32 | cells[1] : length == 4 ? cells[0] : otherwise;
 }
 
+/* The text starts as zeros, so it stays terminated. */
 static void read_text(const char *path, const char *name, char *text, size_t size)
 {
-	if (tree_property(path, name, text, size - 1) >= (long)size)
-		text[size - 1] = '\0';
+	tree_property(path, name, text, size - 1);
 }
 
-/* GRUB's initrd is in the registers only (Linux, prom_check_initrd), and its first word names the image. */
+/* GRUB's initrd is in the registers only (Linux, prom_check_initrd). */
 static void read_chosen(u64 start, u64 size)
 {
-	static char command_line[4096];
+	/* It holds one character more than the kernel takes, so that a longer line is refused and not cut. */
+	static char command_line[4096 + 1];
 
-	if (tree_property("/chosen", "bootargs", command_line, sizeof(command_line) - 1) > (long)sizeof(command_line))
-		machine_refuse("the command line is longer than %zu characters", sizeof(command_line) - 1);
-	boot_info.command_line =
-		command_line + (text_after(command_line, "BOOT_IMAGE=") ? text_until(command_line, ' ') : 0);
+	read_text("/chosen", "bootargs", command_line, sizeof(command_line));
+	boot_info.command_line = command_line;
 	boot_info.by_kexec = tree_property("/chosen", "linux,booted-from-kexec", command_line, 0) != TREE_ABSENT;
 	if (!start || !size || size == NO_INITRD) {
 		start = number_or("/chosen", "linux,initrd-start", 0);

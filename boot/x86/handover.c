@@ -11,11 +11,9 @@
 #define MEMORY_USABLE 1
 #define MEMORY_ACPI_TABLES 3
 
-/* QEMU, iPXE and kexec put the image's path first, which may hold spaces. GRUB does for Linux only. */
+/* QEMU, iPXE and kexec put the image's path first, which may hold spaces. */
 static const char *without_image_name(const char *line)
 {
-	if (text_after(line, "BOOT_IMAGE="))
-		return line + text_until(line, ' ');
 	for (const char *at = line; *at && *at != '='; at++) {
 		const char *rest = text_after(at, ".elf");
 

@@ -39,7 +39,7 @@ static void read_zero_page(const void *information)
 	boot_info.by_kexec = page[TYPE_OF_LOADER] >> 4 == LOADER_KEXEC;
 	if (boot_info.by_kexec)
 		boot_info.path = "kexec";
-	handover_command_line((const char *)page + KEPT_LINE);
+	boot_info.command_line = (const char *)page + KEPT_LINE;
 	if (field(page, RAMDISK_SIZE, 4))
 		handover_add_module(address_in(page, RAMDISK_IMAGE, EXT_RAMDISK_IMAGE), field(page, RAMDISK_SIZE, 4),
 				    "");
