@@ -82,11 +82,6 @@ void apic_end_of_interrupt(void)
 		apic_write(APIC_EOI, 0);
 }
 
-static bool advertised(void)
-{
-	return cpuid(1, 0).edx & CPUID_1_EDX_APIC;
-}
-
 /* An xAPIC cannot address a CPU whose id is above 254. */
 static bool x2apic_wanted(enum choice choice)
 {
@@ -107,13 +102,19 @@ static bool enter_x2apic(u64 base)
 	return false;
 }
 
-/* A switched-off APIC vanishes from CPUID. The Pentium has no base register, and no way to switch it back on. */
+/* The Pentium has no base register, and so no way to switch its APIC back on. */
+static bool read_base(u64 *base)
+{
+	return machine.family >= 6 && register_try_read(IA32_APIC_BASE, base) == NO_FAULT;
+}
+
+/* A switched-off APIC vanishes from CPUID. */
 static const char *find(void)
 {
 	static const char *const choices[] = {"auto", "force", "x2apic"};
 	enum choice choice = option_choice("lapic", choices, ARRAY_SIZE(choices));
 	u64 base = 0;
-	bool has_base = machine.family >= 6 && register_try_read(IA32_APIC_BASE, &base) == NO_FAULT;
+	bool has_base = read_base(&base);
 
 	if (has_base && !(base & APIC_BASE_EN)) {
 		if (choice == AS_FOUND)
@@ -121,7 +122,7 @@ static const char *find(void)
 		base = (base & 0xfff) | USUAL_ADDRESS | APIC_BASE_EN;
 		register_try_write(IA32_APIC_BASE, base);
 	}
-	if (!advertised())
+	if (!(cpuid(1, 0).edx & CPUID_1_EDX_APIC))
 		return "this CPU has no local APIC";
 	if (has_base)
 		address = (uintptr_t)(base & ~0xfffULL);
@@ -155,8 +156,7 @@ bool apic_join(void)
 {
 	u64 base = 0;
 
-	if (machine.family >= 6 && register_try_read(IA32_APIC_BASE, &base) == NO_FAULT &&
-	    x2apic != ((base & APIC_BASE_EXTD) != 0)) {
+	if (read_base(&base) && x2apic != ((base & APIC_BASE_EXTD) != 0)) {
 		/* The only way back from x2APIC mode is through "off". */
 		if (!x2apic)
 			register_try_write(IA32_APIC_BASE, base & ~(APIC_BASE_EXTD | APIC_BASE_EN));
@@ -172,14 +172,20 @@ static const u32 settings[] = {
 	APIC_ID, APIC_SVR, APIC_TPR, APIC_LVT_LINT0, APIC_LVT_LINT1, APIC_LVT_TIMER, APIC_TIMER_INITIAL_COUNT};
 
 static struct {
-	bool has_base;
+	bool valid, has_base;
+	unsigned cpu;
 	u64 base;
 	u32 version, settings[ARRAY_SIZE(settings)];
 } saved;
 
+/* Each read may be an exit, and what was saved of this CPU before has been put back since. */
 void apic_save(void)
 {
-	saved.has_base = machine.family >= 6 && register_try_read(IA32_APIC_BASE, &saved.base) == NO_FAULT;
+	if (saved.valid && saved.cpu == cpu_index())
+		return;
+	saved.valid = true;
+	saved.cpu = cpu_index();
+	saved.has_base = read_base(&saved.base);
 	if (obstacle)
 		return;
 	saved.version = apic_read(APIC_VERSION);

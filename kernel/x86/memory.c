@@ -6,9 +6,9 @@
 #include "kernel/image.h"
 #include "kernel/machine.h"
 #include "kernel/x86/firmware.h"
+#include "kernel/x86/paging.h"
 #include "lib/memory.h"
 
-#define PAGE 4096
 #define LOW_MEMORY_END 0xa0000
 #define MEGABYTE BIT(20)
 #define MAPPED_AT_BOOT BIT(32)

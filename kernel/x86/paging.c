@@ -5,15 +5,10 @@
 #include "kernel/x86/layout.h"
 #include "kernel/x86/memory.h"
 
-#define PAGE 4096UL
 #define ENTRIES (PAGE / sizeof(unsigned long))
 #define LARGE_PAGE (ENTRIES * PAGE)
-#define PTE_P 0x01UL
-#define PTE_RW 0x02UL
-#define PDE_PS 0x80UL
 /* One of the bits that the processor ignores. */
 #define PTE_NO_STACK 0x200UL
-#define PTE_US_RW_P 0x07UL
 
 extern char boot_stack[];
 
@@ -31,7 +26,7 @@ static unsigned long *entry_of(uintptr_t address)
 {
 	unsigned long table = page_directory[address / LARGE_PAGE];
 
-	return table & PDE_PS ? NULL : (unsigned long *)(table & ~(PAGE - 1)) + address / PAGE % ENTRIES;
+	return table & PDE_PS ? NULL : (unsigned long *)(table & ~(PAGE - 1UL)) + address / PAGE % ENTRIES;
 }
 
 /* The TLB may hold both page sizes for a while, so the rights must not change together with the size. */
@@ -63,7 +58,7 @@ static void withdraw(uintptr_t start, uintptr_t end, unsigned long right)
 void paging_start(void)
 {
 	enabled = paging_enable();
-	withdraw(0, memory_lowest_in_use() & ~(PAGE - 1), PTE_P);
+	withdraw(0, memory_lowest_in_use() & ~(PAGE - 1UL), PTE_P);
 	withdraw((uintptr_t)image_start, (uintptr_t)image_data, PTE_RW);
 	paging_guard_stack(boot_stack);
 }

@@ -3,18 +3,15 @@
 #include "kernel/options.h"
 #include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
-#include "kernel/x86/cpu.h"
 #include "kernel/x86/hpet.h"
 #include "kernel/x86/machine_check.h"
 #include "kernel/x86/memory.h"
 #include "kernel/x86/paging.h"
+#include "kernel/x86/pit.h"
 #include "kernel/x86/platform.h"
 #include "kernel/x86/ramoops.h"
 #include "kernel/x86/screen.h"
 #include "kernel/x86/tables.h"
-
-#define PIC_MASK 0x21
-#define SECOND_PIC_MASK 0xa1
 
 void kernel_start(void)
 {
@@ -22,8 +19,7 @@ void kernel_start(void)
 
 	tables_build();
 	tables_load(0, &area);
-	port_out(PIC_MASK, 0xff);
-	port_out(SECOND_PIC_MASK, 0xff);
+	pic_mask_all();
 	options_parse(boot_info.command_line);
 	memory_start();
 	ramoops_start();

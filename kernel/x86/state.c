@@ -5,17 +5,15 @@
 #include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
 #include "kernel/x86/machine_check.h"
+#include "kernel/x86/pit.h"
 #include "kernel/x86/tables.h"
 
 #define IA32_TIME_STAMP_COUNTER 0x10
 #define EFLAGS_IF 0x200UL
 
-static const u16 pic_masks[] = {0x21, 0xa1};
-
 static struct {
 	unsigned cpu;
 	unsigned long flags, cr0, cr4, dr7;
-	u8 pic_masks[ARRAY_SIZE(pic_masks)];
 } saved;
 
 void cpu_state_save(void)
@@ -24,8 +22,6 @@ void cpu_state_save(void)
 	saved.cr0 = cr0_read();
 	saved.cr4 = cr4_read();
 	__asm__ volatile("pushf; pop %0; mov %%dr7, %1" : "=r"(saved.flags), "=r"(saved.dr7));
-	for (size_t i = 0; i < ARRAY_SIZE(pic_masks); i++)
-		saved.pic_masks[i] = port_in(pic_masks[i]);
 	apic_save();
 }
 
@@ -35,8 +31,7 @@ const char *cpu_state_restore(void)
 	tables_reload(saved.cpu);
 	cr4_write(saved.cr4);
 	cr0_write(saved.cr0);
-	for (size_t i = 0; i < ARRAY_SIZE(pic_masks); i++)
-		port_out(pic_masks[i], saved.pic_masks[i]);
+	pic_mask_all();
 	if (!apic_restore())
 		machine_spoil("the local APIC does not go back to its mode");
 	return machine_check_seen();

@@ -1,4 +1,4 @@
-/* The stubs behind kernel/window.h. What they need after the code has run waits on the stack. */
+/* The stubs behind kernel/window.h and kernel/task.h. What they need after the code has run waits on the stack. */
 #include <mode.h>
 
 #define W WORD_SIZE
@@ -53,6 +53,16 @@ leave_user_entry:
 	mov 3 * W(SP), SP
 	ret
 
+/* Calls the code at DI, with the five registers that are listed at SI. */
+.macro call_with_registers
+	mov (SI), AX
+	mov W(SI), BX
+	mov 2 * W(SI), CX
+	mov 3 * W(SI), DX
+	mov 4 * W(SI), SI
+	call *DI
+.endm
+
 /* stopwatch_stub(code, words): five registers, then room for the two halves of the ticks. */
 	.globl stopwatch_stub
 stopwatch_stub:
@@ -63,12 +73,7 @@ stopwatch_stub:
 	push DX
 	push AX
 	fence
-	mov (SI), AX
-	mov W(SI), BX
-	mov 2 * W(SI), CX
-	mov 3 * W(SI), DX
-	mov 4 * W(SI), SI
-	call *DI
+	call_with_registers
 	fence
 	rdtsc
 	pop BX
@@ -78,6 +83,21 @@ stopwatch_stub:
 	pop SI
 	mov AX, 5 * W(SI)
 	mov DX, 6 * W(SI)
+	return_to_c
+
+/* The same, for another clock than the TSC. */
+	.globl untimed_stub
+untimed_stub:
+	enter_from_c
+	call_with_registers
+	return_to_c
+
+/* task_stub(save, load): changes stacks between saving a C function's registers and restoring them. */
+	.globl task_stub
+task_stub:
+	enter_from_c
+	mov SP, (DI)
+	mov SI, SP
 	return_to_c
 
 	.globl code_fence

@@ -55,7 +55,7 @@ void timer_stop(void)
 		return;
 	handlers[cpu_index()] = NULL;
 	if (apic_obstacle()) {
-		pit_timer_stop();
+		pic_mask_all();
 		return;
 	}
 	apic_write(APIC_LVT_TIMER, APIC_LVT_MASKED | VECTOR_TIMER);

@@ -1,5 +1,5 @@
 /* Where another CPU starts: in real mode, in a copy of this code below 1 MiB. */
-#include "kernel/x86/paging.inc"
+#include "kernel/x86/paging.h"
 
 #define CR0_ET_PE 0x11
 #define CODE_32 0x08

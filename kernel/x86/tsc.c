@@ -8,11 +8,6 @@
 #include "kernel/x86/platform.h"
 #include "lib/text.h"
 
-#define PIT_HZ 1193182
-#define PIT_CHANNEL_2 0x42
-#define PIT_COMMAND 0x43
-#define PIT_GATE 0x61
-
 #define ACPI_TIMER_HZ 3579545
 #define FADT_TIMER 76
 #define FADT_X_TIMER 208
@@ -126,25 +121,10 @@ static u64 measure(const struct reference *clock)
 	return rate;
 }
 
-static void latch_pit(void)
-{
-	port_out(PIT_COMMAND, 0x80);
-}
-
-static u16 count_pit(void)
-{
-	u8 low = port_in(PIT_CHANNEL_2), high = port_in(PIT_CHANNEL_2);
-
-	return (u16) ~(high << 8 | low);
-}
-
 static u64 by_pit(void)
 {
-	port_out(PIT_GATE, (u8)((port_in(PIT_GATE) & 0x0c) | 0x01));
-	port_out(PIT_COMMAND, 0xb4);
-	port_out(PIT_CHANNEL_2, 0);
-	port_out(PIT_CHANNEL_2, 0);
-	return measure(&(struct reference){PIT_HZ, latch_pit, count_pit});
+	pit_start();
+	return measure(&(struct reference){PIT_HZ, pit_latch, pit_count});
 }
 
 static void latch_acpi_timer(void)

@@ -9,6 +9,7 @@ void window_stub(const unsigned long words[9]);
 void plain_stub(const unsigned long words[3]);
 void user_trampoline(void);
 void stopwatch_stub(const void *code, unsigned long words[STOPWATCH_REGISTERS + 2]);
+void untimed_stub(const void *code, const unsigned long registers[STOPWATCH_REGISTERS]);
 
 /* These are the return and three pops. */
 const unsigned window_lead_out = 4;
@@ -45,8 +46,12 @@ u64 stopwatch_run(const void *code, const unsigned long registers[STOPWATCH_REGI
 {
 	unsigned long words[STOPWATCH_REGISTERS + 2] = {0};
 
-	if (pit_is_clock)
-		return pit_stopwatch_run(code, registers);
+	if (pit_is_clock) {
+		u64 start = pit_ticks();
+
+		untimed_stub(code, registers);
+		return pit_ticks() - start;
+	}
 	for (unsigned i = 0; i < STOPWATCH_REGISTERS; i++)
 		words[i] = registers[i];
 	stopwatch_stub(code, words);

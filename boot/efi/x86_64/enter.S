@@ -1,6 +1,6 @@
 /* Copies the kernel to its address and enters it in 32-bit code. The firmware's stack may be overwritten on the way. */
 #include "boot/x86/multiboot2.h"
-#include "kernel/x86/paging.inc"
+#include "kernel/x86/paging.h"
 
 	.text
 	.globl enter_kernel, enter_kernel_end

@@ -1,12 +1,9 @@
 /* The firmware's page tables may lie where the kernel goes, and may forbid writing or running there. */
+#include "kernel/x86/paging.h"
 #include "boot/efi/x86_64/handover.h"
 
 #define ENTRIES 512
 #define TABLES 16
-#define PTE_RW_P 0x03
-#define PDE_PS 0x80
-#define LARGE_PAGE_BITS 21
-#define CR4_FIVE_LEVELS BIT(12)
 
 struct tables {
 	u64 (*all)[ENTRIES];
@@ -32,7 +29,7 @@ void *paging_build(void)
 	u64 cr4;
 
 	__asm__("mov %%cr4, %0" : "=r"(cr4));
-	struct tables tables = {take_pages(sizeof(u64) * ENTRIES * TABLES), 1, cr4 & CR4_FIVE_LEVELS ? 5 : 4};
+	struct tables tables = {take_pages(PAGE * TABLES), 1, cr4 & BIT(CR4_LA57_BIT) ? 5 : 4};
 
 	if (!tables.all)
 		return NULL;

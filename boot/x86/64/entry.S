@@ -1,8 +1,6 @@
 /* From the loader's protected mode to long mode, with the first 4 GiB mapped to themselves for both rings. */
-#include "kernel/x86/paging.inc"
+#include "kernel/x86/paging.h"
 
-#define PTE_US_RW_P 0x07
-#define PDE_PS_US_RW_P 0x87
 #define COM1 0x3f8
 
 	.text
@@ -40,7 +38,7 @@ boot_entry:
 	movl $page_directory + \gigabyte * 4096 + PTE_US_RW_P, pointers + \gigabyte * 8
 	.endr
 	xor %ecx, %ecx
-	mov $PDE_PS_US_RW_P, %eax
+	mov $PDE_PS | PTE_US_RW_P, %eax
 1:	mov %eax, page_directory(, %ecx, 8)
 	inc %ecx
 	add $0x200000, %eax

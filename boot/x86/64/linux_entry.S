@@ -4,14 +4,9 @@
  */
 #include "boot/x86/64/linux.h"
 #include "boot/x86/handover.h"
-#include "kernel/x86/paging.inc"
+#include "kernel/x86/paging.h"
 
-#define PAGE 4096
-#define LARGE_PAGE_BITS 21
 #define TABLES 12
-#define PTE_RW_P 0x03
-#define PDE_PS_RW_P 0x83
-#define CR4_LA57_BIT 12
 #define SETUP_EFI 4
 #define SETUP_DATA_TYPE 8
 #define SETUP_EFI_TABLES 32
@@ -98,7 +93,7 @@ map:
 	jmp 1b
 3:	mov %rsi, %rax
 	and $-(1 << LARGE_PAGE_BITS), %rax
-	or $PDE_PS_RW_P, %rax
+	or $PDE_PS | PTE_RW_P, %rax
 	mov %rax, (%rdi)
 	ret
 

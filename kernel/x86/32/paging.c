@@ -5,12 +5,10 @@
 #include "kernel/x86/memory.h"
 
 #define CPUID_1_EDX_PSE BIT(3)
-#define CR0_PG (1UL << 31)
 #define CR4_PSE 0x10
-#define LARGE_PAGE_BITS 22
-#define PDE_PS_US_RW_P 0x87
+#define PSE_PAGE_BITS 22
 
-unsigned long page_directory[1024] __attribute__((aligned(4096)));
+unsigned long page_directory[1024] __attribute__((aligned(PAGE)));
 
 bool paging_enable(void)
 {
@@ -18,11 +16,11 @@ bool paging_enable(void)
 		return false;
 	for (unsigned long i = 0; i < ARRAY_SIZE(page_directory); i++)
 		if (!page_directory[i])
-			page_directory[i] = i << LARGE_PAGE_BITS | PDE_PS_US_RW_P;
+			page_directory[i] = i << PSE_PAGE_BITS | PDE_PS | PTE_US_RW_P;
 	/* This also clears whatever the loader left on, such as CR4.PAE. */
 	cr4_write(CR4_PSE);
 	__asm__ volatile("mov %0, %%cr3" : : "r"(page_directory) : "memory");
-	cr0_write(cr0_read() | CR0_PG | CR0_WP);
+	cr0_write(cr0_read() | 1UL << CR0_PG_BIT | CR0_WP);
 	return true;
 }
 

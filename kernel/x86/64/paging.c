@@ -4,13 +4,11 @@
 #include "kernel/x86/memory.h"
 
 #define ENTRIES 512
-#define PTE_RW_P 0x03
-#define PDE_PS 0x80
-#define LARGE_PAGE_SIZE BIT(21)
+#define LARGE_PAGE_SIZE BIT(LARGE_PAGE_BITS)
 #define LAST_CANONICAL_BIT 47U
 
 /* The loader's data is still in use when the first tables are needed, so they are static. */
-static u64 spare_tables[8][ENTRIES] __attribute__((aligned(4096)));
+static u64 spare_tables[8][ENTRIES] __attribute__((aligned(PAGE)));
 static unsigned spares_used;
 
 static u64 *table_under(u64 *entry)

@@ -7,9 +7,7 @@
 static struct cpuid leaves[0x17];
 
 #define cpuid(leaf, subleaf) leaves[leaf]
-#define port_in(port) ((u8)0xff)
-#define port_out(port, value) ((void)0)
-#include "kernel/x86/tsc.c" /* NOLINT(bugprone-suspicious-include): the macros above must reach it */
+#include "kernel/x86/tsc.c" /* NOLINT(bugprone-suspicious-include): the macro above must reach it */
 
 struct machine machine;
 u64 ticks_per_second;
@@ -35,6 +33,19 @@ void machine_note(const char *pattern, ...)
 void ticks_wait(u64 ticks)
 {
 	(void)ticks;
+}
+
+void pit_start(void)
+{
+}
+
+void pit_latch(void)
+{
+}
+
+u16 pit_count(void)
+{
+	return 0;
 }
 
 void pit_choose_clock(void)
