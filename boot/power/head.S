@@ -47,7 +47,7 @@ start:
 	blt 2b
 
 	address_of %r6, bss_start
-	address_of %r7, image_end
+	address_of %r7, pool_start
 	subf %r7, %r6, %r7
 	srdi %r7, %r7, 3
 	mtctr %r7

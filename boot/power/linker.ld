@@ -19,7 +19,11 @@ SECTIONS
 	/* Data that shares a page with code makes every store look like self-modifying code. */
 	.data : ALIGN(4K) { *(.data .data.*) }
 	.got : { *(.got .toc) }
-	.bss : ALIGN(4K) { bss_start = .; *(.bss .bss.*) *(COMMON) . = ALIGN(8); image_end = .; }
+	.bss : ALIGN(4K) {
+		bss_start = .; *(.bss .bss.*) *(COMMON)
+		/* For memory_take(), which clears it: 13 MiB for scripts and their asm(), and the page tables. */
+		. = ALIGN(4K); pool_start = .; . += 13M + 576K; image_end = .;
+	}
 
 	/* Only the host reads this, so it is not loaded. */
 	catalog 0 (INFO) : { *(catalog) }

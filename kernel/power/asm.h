@@ -6,7 +6,6 @@
 /* clang-format off */
 .abiversion 2
 
-
 /* The ABI's least stack frame, and what a function may use below its stack pointer. */
 .set LINKAGE, 32
 .set RED_ZONE, 288

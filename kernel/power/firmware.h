@@ -49,5 +49,3 @@ s64 opal_call(u64 token, u64 r3, u64 r4, u64 r5);
 
 /* Puts the partition under radix translation, with this process table of 4 KiB. Returns whether it could. */
 bool pseries_register_processes(const void *table);
-/* In a partition. Returns RTAS's status, or -1 without that service. `results` gets those after the status. */
-s32 rtas_call(enum rtas_service service, const u32 *arguments, u32 argument_count, u32 *results, u32 result_count);

@@ -1,6 +1,7 @@
 /* Bare metal, in hypervisor state, on OPAL. */
 #include "kernel/power/cpu.h"
 #include "kernel/power/firmware.h"
+#include "kernel/power/memory.h"
 #include "kernel/time.h"
 
 #define OPAL_CONSOLE_WRITE 1
@@ -65,11 +66,10 @@ static void release_waiting_threads(volatile u64 *head)
 	__asm__ volatile("sync");
 }
 
-/* Each table is aligned to its size, which the image is not. */
+/* Each table must be aligned to its size. */
 static void make_hash_table(bool has_partition_table)
 {
-	static u8 room[2 * HASH_TABLE_SIZE + PARTITION_TABLE_SIZE];
-	uintptr_t table = ((uintptr_t)room + HASH_TABLE_SIZE - 1) & ~(uintptr_t)(HASH_TABLE_SIZE - 1);
+	uintptr_t table = (uintptr_t)memory_take_aligned(HASH_TABLE_SIZE + PARTITION_TABLE_SIZE, HASH_TABLE_SIZE);
 	u64 *partitions = (u64 *)(table + HASH_TABLE_SIZE);
 
 	hash_table = (void *)table;

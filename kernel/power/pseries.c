@@ -21,14 +21,16 @@
 
 #define HYPERCALL(...) hypercall((u64[HYPERCALL_WORDS]){__VA_ARGS__})
 
-s32 rtas_call(enum rtas_service service, const u32 *arguments, u32 argument_count, u32 *results, u32 result_count)
+/* Does nothing without that service. `results` gets those after the status. */
+static void rtas_call(enum rtas_service service, const u32 *arguments, u32 argument_count, u32 *results,
+		      u32 result_count)
 {
 	static u32 cells[3 + RTAS_CELLS] __attribute__((aligned(8)));
 	u32 *answer = cells + 3 + argument_count;
 
 	/* RTAS is 32-bit code. */
 	if (!firmware.rtas_entry || !firmware.rtas_tokens[service] || (uintptr_t)cells >> 32)
-		return -1;
+		return;
 	cells[0] = firmware.rtas_tokens[service];
 	cells[1] = argument_count;
 	cells[2] = result_count + 1;
@@ -37,7 +39,6 @@ s32 rtas_call(enum rtas_service service, const u32 *arguments, u32 argument_coun
 	firmware_call_32(firmware.rtas_entry, (uintptr_t)cells, firmware.rtas_base);
 	for (u32 i = 0; i < result_count; i++)
 		results[i] = answer[1 + i];
-	return (s32)answer[0];
 }
 
 /* The hypervisor keeps the PMU's registers across a dispatch only if the virtual processor area says they are used. */

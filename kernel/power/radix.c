@@ -5,7 +5,8 @@
  * Source: the same Linux's asm/book3s/64/radix.h and radix_init_pgtable().
  */
 #include "kernel/power/firmware.h"
-#include "kernel/power/trap.h"
+#include "kernel/power/memory.h"
+#include "kernel/register.h"
 
 #define SPR_PID 48
 /* Linux gives this process no page table, so kexec leaves nothing of it in a TLB. */
@@ -18,19 +19,18 @@
 #define VALID BIT(63)
 #define LEAF_R_C_RWX (VALID | BIT(62) | 0x187)
 
-/* Each table is aligned to its size, which the image is not. */
+/* Each table must be aligned to its size, so the largest comes first. */
 struct tables {
 	u64 root[BIT(ROOT_BITS)], upper[BIT(LEVEL_BITS)], middle[BIT(LEVEL_BITS)];
 	u64 processes[256][2];
 };
 
 /* The image is far smaller than the lowest level's reach, so one table of each level serves wherever it lies. */
-bool radix_start(uintptr_t first, uintptr_t last)
+bool radix_start(void)
 {
-	static u8 room[sizeof(struct tables) + (8 << ROOT_BITS)];
-	struct tables *tables = (void *)(((uintptr_t)room | low_bits(ROOT_BITS + 3)) + 1);
+	struct tables *tables = memory_take_aligned(sizeof(*tables), sizeof(tables->root));
 
-	for (u64 page = first >> PAGE_BITS; page <= last >> PAGE_BITS; page++) {
+	for (u64 page = (uintptr_t)image_start >> PAGE_BITS; page <= (uintptr_t)image_end >> PAGE_BITS; page++) {
 		tables->root[page >> 2 * LEVEL_BITS] = VALID | (uintptr_t)tables->upper | LEVEL_BITS;
 		tables->upper[page >> LEVEL_BITS & low_bits(LEVEL_BITS)] =
 			VALID | (uintptr_t)tables->middle | LEVEL_BITS;

@@ -1,9 +1,9 @@
 /* Brings up the boot thread, the only one that runs. */
 #include "kernel/boot_info.h"
-#include "kernel/cpu.h"
 #include "kernel/guard.h"
 #include "kernel/options.h"
 #include "kernel/power/firmware.h"
+#include "kernel/power/memory.h"
 #include "kernel/power/trap.h"
 #include "kernel/time.h"
 #include "lib/arch.h"
@@ -12,8 +12,6 @@
 
 /* Every processor since POWER6 has this time base. */
 #define USUAL_TIMEBASE_HZ 512000000
-#define PAGE_SIZE 4096
-#define POOL_PAGES 3328
 
 OPTION("console", "N", "The OPAL terminal, or the unit address of a partition's virtual terminal");
 
@@ -65,17 +63,4 @@ void kernel_start(void)
 	user_mode_start();
 	if (user_mode_obstacle())
 		machine_note("%s", user_mode_obstacle());
-}
-
-/* From the image itself, which is all that problem state can reach. Only scripts need any. */
-void *memory_take(size_t size)
-{
-	static u8 pool[POOL_PAGES][PAGE_SIZE] __attribute__((aligned(PAGE_SIZE)));
-	static size_t taken;
-	size_t pages = size / PAGE_SIZE + (size % PAGE_SIZE != 0);
-
-	if (pages > POOL_PAGES - taken)
-		return NULL;
-	taken += pages;
-	return pool + taken - pages;
 }

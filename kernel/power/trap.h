@@ -26,9 +26,5 @@ bool decrementer_interrupt(const struct interrupted *at);
 /* Returns whether it had a cause. */
 bool pmi_interrupt(const struct interrupted *at);
 
-/* Maps the image at its real address, since problem state runs only with translation on. */
-void user_mode_start(void);
-/* Does that for these addresses in a partition that has no hashed table. Returns whether it could. */
-bool radix_start(uintptr_t first, uintptr_t last);
 /* A hypervisor may drop the SLB's entries, so this loads them again. Returns false if there are none. */
 bool user_mode_load_segments(void);

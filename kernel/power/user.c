@@ -1,6 +1,6 @@
 /* Address translation for problem state: the image alone, at its real address, in 4 KiB pages of a hashed table. */
-#include "kernel/image.h"
 #include "kernel/power/firmware.h"
+#include "kernel/power/memory.h"
 #include "kernel/power/trap.h"
 
 #define PAGE_BITS 12
@@ -16,6 +16,7 @@
 #define SPR_IAMR 61
 
 static bool hashed, mapped;
+static u64 next_page;
 
 static u64 vsid_of(u64 address)
 {
@@ -57,11 +58,24 @@ bool user_mode_load_segments(void)
 	return true;
 }
 
+static bool map_up_to(uintptr_t end)
+{
+	for (; next_page << PAGE_BITS < end; next_page++)
+		if (!map_page(next_page << PAGE_BITS))
+			return false;
+	return true;
+}
+
+bool user_mode_map_up_to(uintptr_t end)
+{
+	return !hashed || map_up_to(end);
+}
+
 static bool hash_start(void)
 {
-	for (u64 page = (uintptr_t)image_start >> PAGE_BITS; page <= (uintptr_t)image_end >> PAGE_BITS; page++)
-		if (!map_page(page << PAGE_BITS))
-			return false;
+	next_page = (uintptr_t)image_start >> PAGE_BITS;
+	if (!map_up_to((uintptr_t)pool_start))
+		return false;
 	/* slbia spares slot 0. */
 	__asm__ volatile("slbmte %0, %0; slbia; isync" : : "r"(0ULL) : "memory");
 	return true;
@@ -73,7 +87,7 @@ void user_mode_start(void)
 	register_try_write(SPR_AMR, 0);
 	register_try_write(SPR_IAMR, 0);
 	hashed = hash_start();
-	mapped = hashed || radix_start((uintptr_t)image_start, (uintptr_t)image_end);
+	mapped = hashed || radix_start();
 	user_mode_load_segments();
 }
 
