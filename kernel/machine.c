@@ -16,9 +16,7 @@ static void add_remark(enum remark_kind kind, const char *key, const char *patte
 {
 	char *text = texts + texts_used;
 
-	/*
-	 * When the queue is full, its last entry says so, or says that input was refused. A refusal must never be lost.
-	 */
+	/* When the queue is full, its last entry says so. That is a refusal if any is lost, so that the run stops. */
 	if (made == ARRAY_SIZE(remarks) || texts_used == sizeof(texts)) {
 		if (remarks[made - 1].kind != REMARK_REFUSAL)
 			remarks[made - 1] = (struct remark){MAX(kind, REMARK_NOTE), NULL, "too many messages to keep"};

@@ -93,8 +93,11 @@ static u64 size_cells(tree_node bus)
 	return node_number(bus, "#size-cells", 1);
 }
 
-/* Each of a bus's ranges is an address of its own, one of its parent's, and a size. With none, the two are alike. */
-u64 node_translate(tree_node bus, u64 address)
+/*
+ * Returns the physical address of one on this bus, or 0. Each of a bus's ranges is an address of its own, one of its
+ * parent's, and a size. With none, the two are alike.
+ */
+static u64 translate(tree_node bus, u64 address)
 {
 	for (tree_node parent; (parent = flat_tree_parent(device_tree, bus)) != 0; bus = parent) {
 		struct tree_value ranges = node_value(bus, "ranges");
@@ -117,5 +120,5 @@ struct memory_range node_region(tree_node node, unsigned index)
 	u64 own = address_cells(bus), at = index * (own + size_cells(bus));
 	u64 size = value_cells(reg, at + own, size_cells(bus));
 
-	return (struct memory_range){size ? node_translate(bus, value_cells(reg, at, own)) : 0, size};
+	return (struct memory_range){size ? translate(bus, value_cells(reg, at, own)) : 0, size};
 }

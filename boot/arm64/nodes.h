@@ -29,7 +29,5 @@ u64 node_number(tree_node node, const char *name, u64 otherwise);
 /* So many cells from this place in the value, or 0 if it ends before. */
 u64 value_cells(struct tree_value value, u64 place, u64 count);
 
-/* The physical address of one on this node's own bus, or 0. */
-u64 node_translate(tree_node bus, u64 address);
 /* An entry of its reg, in physical addresses. The size is 0 past the last. */
 struct memory_range node_region(tree_node node, unsigned index);

@@ -21,15 +21,6 @@ enum token {
 	NOTHING,
 };
 
-u64 flat_tree_cells(const void *cells, size_t count)
-{
-	u64 number = 0;
-
-	for (size_t i = 0; i < 4 * count; i++)
-		number = number << 8 | ((const u8 *)cells)[i];
-	return number;
-}
-
 static const char *text_at(const void *tree, size_t offset)
 {
 	return (const char *)tree + offset;
@@ -37,7 +28,18 @@ static const char *text_at(const void *tree, size_t offset)
 
 static u32 cell(const void *tree, size_t offset)
 {
-	return (u32)flat_tree_cells(text_at(tree, offset), 1);
+	const u8 *bytes = (const u8 *)tree + offset;
+
+	return (u32)bytes[0] << 24 | (u32)bytes[1] << 16 | (u32)bytes[2] << 8 | bytes[3];
+}
+
+u64 flat_tree_cells(const void *cells, size_t count)
+{
+	u64 number = 0;
+
+	for (size_t i = 0; i < count; i++)
+		number = number << 32 | cell(cells, 4 * i);
+	return number;
 }
 
 bool flat_tree_valid(const void *tree)

@@ -13,7 +13,7 @@ void handover_loader_name(const char *name);
 void handover_add_module(u64 start, u64 size, const char *name);
 /* An entry of the firmware's memory map, with its E820 type. */
 void handover_add_memory(u64 start, u64 size, u32 type);
-/* So many such entries, `stride` bytes apart. Every protocol but Multiboot 1 starts them with those three fields. */
+/* A table of such entries, `stride` bytes apart. In every protocol but Multiboot 1 they start with those fields. */
 void handover_add_memory_map(const void *entries, size_t count, size_t stride);
 
 struct boot_protocol {

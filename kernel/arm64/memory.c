@@ -25,7 +25,7 @@
 #define PAGE_NEW_CODE PAGE
 #define PAGE_DEVICE (PAGE | DEVICE_ATTRIBUTES | PXN_UXN)
 
-/* A batch of tables lasts until memory is known. Mapping the next takes at most this many. */
+/* Tables come in batches. The first must last until memory is known, and the reserve serves to map the next batch. */
 #define TABLE_BATCH 48
 #define TABLE_RESERVE 8
 
@@ -72,7 +72,7 @@ static void publish_tables(void)
 	__asm__ volatile("dsb ishst; isb" ::: "memory");
 }
 
-/* Trees leave out what earlier boot stages keep more often below a kernel than above it. */
+/* A tree may fail to list what earlier boot stages keep. That mostly lies below the kernel, so we look above first. */
 static u64 take_pages(size_t size)
 {
 	u64 address = ranges_take_pages(&firmware.usable, size, (uintptr_t)image_end, STACK_SLOTS);
@@ -145,7 +145,7 @@ void *memory_take(size_t size)
 	return block ? memset(block, 0, size) : NULL;
 }
 
-/* Only permissions change, or the entry goes, so it need not be broken first. */
+/* Only permissions change, or the entry goes, so this needs no break-before-make. */
 static void change_page(uintptr_t page, u64 value)
 {
 	u64 *entry = entry_for(page);

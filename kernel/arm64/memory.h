@@ -1,5 +1,4 @@
-/* Memory and devices, mapped to their own addresses. The kernel writes only to its image and to what is called usable.
- */
+/* Memory and devices are mapped to their own addresses. The kernel writes only to its image and to usable memory. */
 #pragma once
 
 #include "kernel/firmware/tables.h"
@@ -13,8 +12,7 @@ uintptr_t memory_map_stacks(void *stacks);
 /* Returns the address, or 0 if it is 0 or out of reach. */
 uintptr_t memory_map_device(u64 address, u64 size);
 void memory_unmap_page(void *page);
-/* Makes instructions that were just written safe to execute, at EL1 and EL0. EL0 can then no longer read those pages.
- */
+/* Makes instructions that were just written safe to execute, at EL1 and EL0. EL0 can no longer read those pages. */
 void memory_make_code(void *code, size_t size);
 
 /* A hypervisor can emulate only a plain load or store: no pair, and no change to the base register. */

@@ -10,8 +10,7 @@
 #define SMBIOS_GUID 0x11d32d88eb9d2d31ULL
 #define DEVICE_TREE_GUID 0x41a5f19cb1b621d5ULL
 
-/* Each architecture's: makes a physical range addressable. NULL for address 0, and for one out of the kernel's reach.
- */
+/* Each architecture's: makes a physical range addressable. Returns NULL for address 0, or one out of reach. */
 void *memory_map(u64 address, u64 size);
 
 /* The little-endian number of up to 8 bytes at this offset. */

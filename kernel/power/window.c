@@ -38,7 +38,7 @@ void window_run(const struct window *window)
 	const struct register_list *start = &window->start, *stop = &window->stop;
 	const struct register_write *last = start->count ? &start->writes[start->count - 1] : &no_write;
 	const struct register_write *first = stop->count ? &stop->writes[0] : &no_write;
-	/* Without problem state no counter filters by privilege, and so supervisor state does as well. */
+	/* Where problem state cannot be entered, no counter filters by privilege, so the code may run as it is. */
 	bool user = window->user && !user_mode_obstacle();
 
 	aim(&sites[user][0], last->number);

@@ -2,7 +2,6 @@
 #include "kernel/console.h"
 
 #include "kernel/cpu.h"
-#include "kernel/firmware/acpi.h"
 #include "kernel/machine.h"
 #include "kernel/migration.h"
 #include "kernel/options.h"
@@ -45,16 +44,6 @@
 /* The longest record must be out before the hang alarm rings. */
 #define SLOWEST_PACE 300
 
-#define SPCR_TYPE 36
-#define SPCR_ADDRESS 40
-#define SPCR_BAUD 58
-#define SPCR_16450 1
-#define SPCR_PL011 3
-#define SPCR_SBSA_32_BIT 0xd
-#define SPCR_SBSA 0xe
-#define SPCR_BCM2835 0x10
-#define SPCR_16550_BY_ADDRESS 0x12
-
 OPTION("console", "PLACE[,BAUD|keep[,CLOCK]]",
        "auto, none, ttyS0 to ttyS3, io,PORT or mmio|mmio16|mmio32|pl011,ADDRESS");
 OPTION("pace", "300..1000000", "Send at most this many bytes a second, for a slow management controller");
@@ -75,7 +64,7 @@ static void set(unsigned index, unsigned value)
 	uart_write(&uart, index, uart.pl011 ? value : (u8)value);
 }
 
-/* A PL011's flags are put as a 16550 would. */
+/* Returns a 16550's line status, or a PL011's flags in that form. */
 static unsigned line_status(void)
 {
 	if (!uart.pl011)
@@ -86,7 +75,7 @@ static unsigned line_status(void)
 	return (flags & FR_RXFE ? 0 : LSR_DR) | (has_room ? LSR_THRE : 0) | (flags & FR_BUSY ? 0 : LSR_TEMT);
 }
 
-/* After one time-out, nothing waits until the UART has shown life again: else every byte would take as long. */
+/* After one time-out we stop waiting until the UART shows life again, or every byte would take as long. */
 static bool wait_for(u8 status)
 {
 	for (u64 start = 0; !(line_status() & status); cpu_relax()) {
@@ -158,23 +147,6 @@ static void set_up_16550(void)
 	 * memory, as the Raspberry Pi's, may set them and have a smaller one.
 	 */
 	depth = (get(UART_IIR) & IIR_FIFOS_ENABLED) == IIR_FIFOS_ENABLED && !pace && !uart.width ? FIFO_BYTES : 1;
-}
-
-/* Only a UART at a port can be trusted to have the usual clock. Firmware has set up any other. */
-struct uart uart_from_spcr(void)
-{
-	static const u32 bauds[] = {[3] = 9600, [4] = 19200, [6] = 57600, [7] = 115200};
-	const u8 *spcr = acpi_table("SPCR", 0);
-	struct acpi_register place = acpi_register_in(spcr, SPCR_ADDRESS);
-	u64 type = acpi_field(spcr, SPCR_TYPE, 1), baud = acpi_field(spcr, SPCR_BAUD, 1);
-
-	if (type == SPCR_PL011 || type == SPCR_SBSA_32_BIT || type == SPCR_SBSA || type == SPCR_BCM2835)
-		return (struct uart){.address = place.address, .width = 4, .pl011 = type != SPCR_BCM2835};
-	if (type > SPCR_16450 && type != SPCR_16550_BY_ADDRESS)
-		return (struct uart){0};
-	return (struct uart){place.address, place.in_memory ? place.bytes : 0,
-			     !place.in_memory && baud < ARRAY_SIZE(bauds) ? bauds[baud] : UART_KEEP_BAUD,
-			     UART_USUAL_CLOCK, false};
 }
 
 /* A mistake in the option must still reach someone, so the search goes on without it. */

@@ -3,7 +3,7 @@
 
 #include "lib/uart.h"
 
-/* No UART has more. */
+/* We use no register beyond these. */
 #define UART_REGISTERS 16
 
 void console_start(void);
