@@ -72,7 +72,8 @@ survives_aborts() {
 }
 
 @test "the same on POWER, where they show afterwards and void the checks" {
-	exits 3 aborts --target qemu:pseries slip.{store,call,stack,none}
+	exits 3 aborts --target qemu:pseries slip.{store,wipe,call,stack,none}
+	equal "$(reason_of slip.wipe)" "a store through a NULL pointer"
 	equal "$(reason_of slip.store) $(json '.experiments[0].checks | length')" "a store through a NULL pointer 0"
 	contains "$(reason_of slip.call)" "call through a NULL pointer at 0x"
 	contains "$(line_at slip.call)" "unset();"

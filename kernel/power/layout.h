@@ -38,15 +38,15 @@
 #define HEAD_OPAL_BASE 0x48
 #define HEAD_OPAL_ENTRY 0x50
 
-/* Real addresses that a vector can reach with no register to spare. */
+/* Real addresses that a vector can reach with no register to spare. Below LOW_R0 nothing changes after start-up. */
+#define LOW_TOC 0x2fe8
+#define LOW_TRAP_ENTRY 0x2ff0
+#define LOW_USER_EXIT 0x2ff8
 #define LOW_R0 0x3000
 #define LOW_R12 0x3008
 #define LOW_CTR 0x3010
 #define LOW_CR 0x3018
-#define LOW_TOC 0x3020
-#define LOW_TRAP_ENTRY 0x3028
 #define LOW_PMI_ENTRY 0x3030
-#define LOW_USER_EXIT 0x3038
 #define LOW_MINIMAL_STATE 0x3040
 #define LOW_MINIMAL_VALUES 0x3048
 #define LOW_END 0x4000

@@ -1,5 +1,6 @@
 /* Slips of an experiment's author, on any architecture. They are in the test images only. */
 #include "harness/experiment.h"
+#include "lib/memory.h"
 
 static volatile struct {
 	u64 words[600];
@@ -16,6 +17,12 @@ static void load(struct trial *t)
 static void store(struct trial *t)
 {
 	forgotten->words[1]++;
+	check_equal(t, "blamed", 1, 2);
+}
+
+static void wipe(struct trial *t)
+{
+	memset((void *)(uintptr_t)forgotten, 0, 16 << 10);
 	check_equal(t, "blamed", 1, 2);
 }
 
@@ -43,6 +50,7 @@ static void frame_that_fits(struct trial *t)
 
 EXPERIMENT("slip.load", load, "Loads through NULL", .needs = 0);
 EXPERIMENT("slip.store", store, "Stores through NULL", .bears = BEARS_COUNTING);
+EXPERIMENT("slip.wipe", wipe, "Clears a large structure through NULL", .needs = 0);
 EXPERIMENT("slip.call", call, "Calls through NULL", .needs = 0);
 EXPERIMENT("slip.stack", large_frame, "Overruns the stack", .needs = 0);
 EXPERIMENT("slip.stack-again", large_frame, "And once more", .needs = 0);
