@@ -14,8 +14,6 @@ typedef long long s64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1ULL << (n))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* Keeps the other case on the straight path, in code whose every instruction counts. */
 #define seldom(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
@@ -23,6 +21,15 @@ typedef long long s64;
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define UNIQUE(prefix) JOIN(prefix, __COUNTER__)
+
+/* Each argument is evaluated once, since a measurement that is taken twice gives two values. */
+#define MIN(a, b) CHOOSE_BY(<, a, b, UNIQUE(first), UNIQUE(second))
+#define MAX(a, b) CHOOSE_BY(>, a, b, UNIQUE(first), UNIQUE(second))
+#define CHOOSE_BY(order, a, b, first, second)                                                                          \
+	({                                                                                                             \
+		__typeof__(true ? (a) : (b))(first) = (a), (second) = (b);                                             \
+		first order second ? (first) : (second);                                                               \
+	})
 
 static inline u64 low_bits(unsigned count)
 {

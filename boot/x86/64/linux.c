@@ -43,7 +43,8 @@ static void read_zero_page(const void *information)
 	if (field(page, RAMDISK_SIZE, 4))
 		handover_add_module(address_in(page, RAMDISK_IMAGE, EXT_RAMDISK_IMAGE), field(page, RAMDISK_SIZE, 4),
 				    "");
-	handover_add_memory_map(page + E820_TABLE, MIN(page[E820_ENTRIES], E820_ENTRIES_MAX), E820_ENTRY_SIZE);
+	handover_add_memory_map(page + E820_TABLE, MIN(field(page, E820_ENTRIES, 1), E820_ENTRIES_MAX),
+				E820_ENTRY_SIZE);
 	read_screen(page);
 	firmware.acpi_pointer = memory_map(table_number(page, ACPI_RSDP_ADDR, 8), ACPI_POINTER_SIZE);
 	firmware.is_uefi = !memcmp(page + EFI_LOADER_SIGNATURE, "EL", 2);

@@ -97,6 +97,17 @@ static void division_rounds_to_nearest(void **state)
 	assert_int_equal(divide_rounded(-151, 4), -38);
 }
 
+static void least_and_most_evaluate_each_argument_once(void **state)
+{
+	u64 readings[] = {900, 0, 7, 900}, *next = readings;
+
+	(void)state;
+	assert_int_equal(MAX(200, *next++), 900);
+	assert_int_equal(MIN(MAX(*next++, 3), 5), 3);
+	assert_int_equal(MIN(*next++, 200), 7);
+	assert_ptr_equal(next, readings + 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +117,7 @@ int main(void)
 		cmocka_unit_test(one_outlier_does_not_flatten_a_small_histogram),
 		cmocka_unit_test(histogram_holds_every_sample_once),
 		cmocka_unit_test(division_rounds_to_nearest),
+		cmocka_unit_test(least_and_most_evaluate_each_argument_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
