@@ -101,9 +101,11 @@ static bool judge(struct trial *t, const char *name, struct miss miss, const cha
 
 	if (t->event && !test_case.event)
 		test_case.event = event_name((enum event_id)(t->event - t->pmu->events));
-	const struct erratum *erratum = miss.off ? erratum_for(t->experiment->name, name, &test_case, miss.off) : NULL;
+	struct excuse excuse =
+		miss.off ? excuse_for(t->experiment->name, name, &test_case, miss.off) : (struct excuse){0};
 	const char *doubt = t->event && t->event->doubt ? t->event->doubt : t->doubt;
-	enum status status = !miss.off ? STATUS_PASS : check->advisory || erratum || doubt ? STATUS_WARN : STATUS_FAIL;
+	bool only_warns = check->advisory || excuse.erratum || doubt;
+	enum status status = !miss.off ? STATUS_PASS : only_warns ? STATUS_WARN : STATUS_FAIL;
 	unsigned bears = !miss.off || check->aside ? 0 : bearing_of_case(t);
 
 	trial_progress(t);
@@ -117,7 +119,7 @@ static bool judge(struct trial *t, const char *name, struct miss miss, const cha
 		found->status = status;
 		found->bears = bears;
 		found->meaning = doubt && !check->advisory ? doubt : check->meaning;
-		found->erratum = erratum;
+		found->erratum = excuse.erratum;
 		evidence_take(&check->evidence, &test_case, miss.compared);
 		format(found->expected, sizeof(found->expected), "%s", miss.expected);
 		format_list(found->observed, sizeof(found->observed), observed, arguments);
@@ -130,7 +132,7 @@ static bool judge(struct trial *t, const char *name, struct miss miss, const cha
 		if (miss.compared.kind == COMPARED_BITS)
 			check->evidence.wrong_bits |= miss.compared.wanted ^ miss.compared.seen;
 		note_miss(t, found, &test_case, miss);
-		found->steady |= !check->noisy && !(erratum && erratum->noisy);
+		found->steady |= !check->noisy && !excuse.noisy;
 	}
 	/* A running counter would count the logging, so a mere warning waits until the counters stop. */
 	if (found->status > MAX(check->logged, STATUS_PASS) && (found->status == STATUS_FAIL || !t->pmu->running)) {

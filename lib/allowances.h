@@ -2,7 +2,7 @@
  * The allowances that tell noise from a fault. Healthy silicon is disturbed by SMIs, by a host's interrupts and by a
  * host that throttles PMIs. Too small a value here gives false alarms, and too large a one hides bugs.
  * A bound that is a share of one experiment's own workload, such as half of its passes, stays beside that workload,
- * and how far a known erratum may put a count off stays in its entry in harness/errata.c.
+ * and how far a known erratum may put a count off stays in its entry in harness/ARCH/errata.c.
  */
 #pragma once
 

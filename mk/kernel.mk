@@ -10,6 +10,9 @@ kernel_folders = $(KERNEL_PARTS) $(foreach folder,$1,$(addsuffix /$(folder),$(KE
 kernel_sources = $(call in_list_order,$(call sources,$(call kernel_folders,$1))) \
 	$(filter-out lib/sim_%.c,$(LIB_SOURCES)) $(FREESTANDING_SOURCES)
 
+# Each architecture's, for the programs of the host that read them all.
+ERRATA_TABLES := $(sort $(wildcard harness/*/errata.c))
+
 # $(eval $(call kernel_image,NAME,FLAVOUR,SOURCES,LINKER-SCRIPT)) links $(BUILD)/NAME.elf. -O2 shares the ends of strings.
 define kernel_image
 $(BUILD)/$1.elf: $(call objects,$2,$3) $4 $(RELINK)

@@ -1,7 +1,7 @@
 # The text that `barepmu explain` prints and a failure quotes. It comes from the docs and the sources, and is in no image.
 
 manual_FLAGS := $(HOSTED_FLAGS)
-ERRATA_SOURCES := tools/print-errata.c harness/errata.c
+ERRATA_SOURCES := tools/print-errata.c $(ERRATA_TABLES)
 EXPLAINED := docs/experiments.md $(sort $(wildcard harness/*.c experiments/*.c experiments/*/*.c))
 
 $(eval $(call flavour,manual,$(ERRATA_SOURCES)))

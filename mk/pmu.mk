@@ -4,11 +4,11 @@ UNIT_SOURCES_pmu := $(addprefix pmu/,counter.c counter_math.c driver.c facility.
 	$(addprefix pmu/x86/,amd_events.c intel_events.c netburst.c netburst_wiring.c p6_events.c) kernel/register.c
 UNIT_SOURCES_pmuv3 := $(addprefix pmu/,counter.c counter_math.c driver.c facility.c pmu.c arm64/driver.c arm64/pacer.c) \
 	kernel/register.c
-UNIT_SOURCES_harness := harness/errata.c harness/errata_match.c
+UNIT_SOURCES_harness := harness/errata.c $(ERRATA_TABLES)
 
 # Prints the tables of groups and errata, for tests/tables.bats and tests/faults.bash.
 tables_FLAGS := $(HOSTED_FLAGS)
-TABLES_SOURCES := tests/tables/print.c harness/errata.c lib/suite.c lib/text.c
+TABLES_SOURCES := tests/tables/print.c $(ERRATA_TABLES) lib/suite.c lib/text.c
 
 $(eval $(call flavour,tables,$(TABLES_SOURCES)))
 

@@ -44,18 +44,20 @@ static void put_machines(const struct erratum *erratum)
 
 int main(void)
 {
-	for (const struct erratum *erratum = errata; erratum->name; erratum++) {
-		printf("erratum\t%s\teffect\t%s\n", erratum->name, erratum->effect);
-		printf("erratum\t%s\tsource\t%s\n", erratum->name, erratum->source);
-		printf("erratum\t%s\ton\t", erratum->name);
-		put_machines(erratum);
-		printf("\nerratum\t%s\tupsets\t%s", erratum->name,
-		       erratum->experiments ? erratum->experiments : "any experiment");
-		put_text(", check ", erratum->checks);
-		put_text(", register ", erratum->registers);
-		put_text(", event ", erratum->events);
-		put_text(", workload ", erratum->workloads);
-		putchar('\n');
+	for_each_registered(errata, erratum) {
+		for_each_upset(erratum, upset) {
+			printf("erratum\t%s\teffect\t%s\n", erratum->name, erratum->effect);
+			printf("erratum\t%s\tsource\t%s\n", erratum->name, erratum->source);
+			printf("erratum\t%s\ton\t", erratum->name);
+			put_machines(erratum);
+			printf("\nerratum\t%s\tupsets\t%s", erratum->name,
+			       upset->experiments ? upset->experiments : "any experiment");
+			put_text(", check ", upset->checks);
+			put_text(", register ", upset->registers);
+			put_text(", event ", upset->events);
+			put_text(", workload ", upset->workloads);
+			putchar('\n');
+		}
 	}
 	return 0;
 }

@@ -22,8 +22,9 @@ int main(void)
 		for (const struct suite_headline *one = group->headlines; one && one->title; one++, headlines++)
 			printf("figure %s %s\n", one->experiment, one->metric ? one->metric : "*");
 	}
-	for (const struct erratum *erratum = errata; erratum->name; erratum++)
-		printf("erratum %s %s\n", erratum->experiments ? erratum->experiments : "*",
-		       erratum->checks ? erratum->checks : "*");
+	for_each_registered(errata, erratum)
+		for_each_upset(erratum, upset)
+			printf("erratum %s %s\n", upset->experiments ? upset->experiments : "*",
+			       upset->checks ? upset->checks : "*");
 	return headlines > HEADLINES_MAX;
 }

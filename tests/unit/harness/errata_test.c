@@ -55,7 +55,7 @@ static void under_kvm(const char *release)
 
 static const char *excuse_of(const char *experiment, const char *check, struct test_case test_case, s64 off)
 {
-	const struct erratum *erratum = erratum_for(experiment, check, &test_case, off);
+	const struct erratum *erratum = excuse_for(experiment, check, &test_case, off).erratum;
 
 	return erratum ? erratum->name : "none";
 }
@@ -159,10 +159,10 @@ static void the_zero_global_control_names_qemu(void **state)
 	(void)state;
 	intel(0x8f, 0);
 	under_kvm("7.2.13");
-	assert_non_null(
-		strstr(erratum_for("register.boot-state", "power-on", &(struct test_case){.reg = &control}, 8)->effect,
-		       "QEMU"));
-	assert_null(erratum_for("register.boot-state", "power-on", &(struct test_case){.reg = &other}, 1));
+	assert_non_null(strstr(
+		excuse_for("register.boot-state", "power-on", &(struct test_case){.reg = &control}, 8).erratum->effect,
+		"QEMU"));
+	assert_null(excuse_for("register.boot-state", "power-on", &(struct test_case){.reg = &other}, 1).erratum);
 }
 
 static void fast_rdpmc_is_a_failure_again_from_6_9(void **state)
