@@ -40,22 +40,24 @@ static void report(struct trial *t, u64 bits)
 	check_bits(t, "left-over", bits, 0);
 }
 
-void leftover_check(struct trial *t)
+bool leftover_check(struct trial *t)
 {
 	counter_set *reported = &reported_counters[t->cpu];
+	bool clean = true;
 
 	if (!t->pmu->starts_clear || !t->experiment->needs)
-		return;
+		return false;
 	t->event = NULL;
 	t->doubt = NULL;
 	for_each_register(t->pmu, reg) {
-		u64 bits = stray_bits(t->pmu, reg) & ~reg->reported;
+		u64 bits = stray_bits(t->pmu, reg);
 
-		if (!bits)
+		clean &= !bits;
+		if (!(bits & ~reg->reported))
 			continue;
-		reg->reported |= bits;
 		trial_case(t, .reg = reg);
-		report(t, bits);
+		report(t, bits & ~reg->reported);
+		reg->reported |= bits;
 	}
 	for_each_in_set(t->pmu, counter, pmu_counters_with(t->pmu, PMU_WRITABLE | PMU_FREEZABLE) & ~*reported) {
 		u64 value = 0;
@@ -66,4 +68,5 @@ void leftover_check(struct trial *t)
 		trial_case(t, .counter = counter);
 		report(t, value);
 	}
+	return clean && !*reported;
 }

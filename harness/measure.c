@@ -7,30 +7,52 @@
 #include "pmu/counter.h"
 #include "pmu/counter_math.h"
 
-/* A counter that cannot be stopped counts this path too, so the compiler must not inline or specialise it. */
-static __attribute__((noinline)) void count_window(struct pmu *pmu, counter_set counters, const struct window *window,
-						   u64 *before, u64 *after)
+struct meter {
+	struct window window;
+	u64 readings[PMU_COUNTERS_MAX]; /* the latest */
+	/* The counters stood still between the first two windows, so one window's last reading is the next one's first.
+	 */
+	bool rests;
+};
+
+/*
+ * Runs the code in the window, and gives each counter's gain. Returns whether they were all as last read. A counter
+ * that cannot be stopped counts this path too, so the compiler must not inline or specialise it.
+ */
+static __attribute__((noinline)) bool count_window(struct pmu *pmu, counter_set counters, struct meter *meter,
+						   const void *code, s64 *gains)
 {
+	u64 before[PMU_COUNTERS_MAX], after[PMU_COUNTERS_MAX];
+	bool rested = true;
+
+	meter->window.code = code;
 	for_each_in_set(pmu, counter, counters)
-		before[counter->index] = pmu_read(counter);
-	window_run(window);
+		before[counter->index] = meter->rests ? meter->readings[counter->index] : pmu_read(counter);
+	window_run(&meter->window);
 	for_each_in_set(pmu, counter, counters)
 		after[counter->index] = pmu_read(counter);
+	for_each_in_set(pmu, counter, counters) {
+		gains[counter->index] = counter_gain(before[counter->index], after[counter->index], counter->width);
+		rested &= before[counter->index] == meter->readings[counter->index];
+		meter->readings[counter->index] = after[counter->index];
+	}
+	return rested;
 }
 
-static void add_run(struct trial *t, const struct job *job, struct window *window, struct measurement *result)
+static void add_run(struct trial *t, const struct job *job, struct meter *meter, struct measurement *result)
 {
-	u64 before[2][PMU_COUNTERS_MAX] = {0}, after[2][PMU_COUNTERS_MAX] = {0};
+	s64 empty_gains[PMU_COUNTERS_MAX], full_gains[PMU_COUNTERS_MAX];
 
 	trial_progress(t);
-	window->code = workload_empty.code;
-	count_window(t->pmu, job->counters, window, before[0], after[0]);
-	window->code = job->passes ? job->workload->code : workload_empty.code;
-	count_window(t->pmu, job->counters, window, before[1], after[1]);
+	count_window(t->pmu, job->counters, meter, workload_empty.code, empty_gains);
+	bool rested = count_window(t->pmu, job->counters, meter,
+				   job->passes ? job->workload->code : workload_empty.code, full_gains);
+
+	if (!result->runs)
+		meter->rests = rested && !(job->counters & ~pmu_counters_with(t->pmu, PMU_FREEZABLE));
 	for_each_in_set(t->pmu, counter, job->counters) {
 		struct counted *counted = &result->of[counter->index];
-		s64 empty = counter_gain(before[0][counter->index], after[0][counter->index], counter->width);
-		s64 full = counter_gain(before[1][counter->index], after[1][counter->index], counter->width);
+		s64 empty = empty_gains[counter->index], full = full_gains[counter->index];
 		s64 least = counted->count + counted->overhead, most = counted->most + counted->overhead;
 
 		if (!result->runs) {
@@ -45,24 +67,25 @@ static void add_run(struct trial *t, const struct job *job, struct window *windo
 	result->runs++;
 }
 
-static void prepare(const struct job *job, struct window *window, struct measurement *result)
+static void prepare(const struct job *job, struct meter *meter, struct measurement *result)
 {
+	*meter = (struct meter){0};
 	if (job->gate)
-		*window = *job->gate;
+		meter->window = *job->gate;
 	else
-		pmu_open_window(job->counters, window);
-	window->passes = job->passes;
-	window->user = job->user;
+		pmu_open_window(job->counters, &meter->window);
+	meter->window.passes = job->passes;
+	meter->window.user = job->user;
 	*result = (struct measurement){0};
 }
 
 void measure_runs(struct trial *t, const struct job *job, unsigned runs, struct measurement *result)
 {
-	struct window window;
+	struct meter meter;
 
-	prepare(job, &window, result);
+	prepare(job, &meter, result);
 	while (result->runs < runs)
-		add_run(t, job, &window, result);
+		add_run(t, job, &meter, result);
 }
 
 /* Only exact events are expected to repeat, so only their spread is noted. */
@@ -80,12 +103,12 @@ static void note_spread(struct trial *t, const struct job *job, const struct mea
 
 void measure_against(struct trial *t, const struct job *job, const s64 *expected, struct measurement *result)
 {
-	struct window window;
+	struct meter meter;
 	bool agreed = false;
 
-	prepare(job, &window, result);
+	prepare(job, &meter, result);
 	while (result->runs < STUBBORN_RUNS && !agreed) {
-		add_run(t, job, &window, result);
+		add_run(t, job, &meter, result);
 		agreed = result->runs > 1;
 		for_each_in_set(t->pmu, counter, job->counters)
 			agreed &= expected[counter->index] == ANY_COUNT ||
