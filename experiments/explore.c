@@ -80,11 +80,9 @@ static u64 find_skid(struct trial *t)
 	return skid;
 }
 
-/* The pauses grow as those of try_again() do, to outlast a host's throttling. */
 static bool always_shows(struct trial *t, enum mismatch kind)
 {
-	for (unsigned tries = 1; tries < TRIES; tries++) {
-		halt_for(FIRST_PAUSE_MICROSECONDS << 2 * (tries - 1));
+	for (unsigned tries = 0; pause_between_tries(&tries);) {
 		if (replay(t, &search.replay, &search.sequence) != kind) {
 			disagreement_note(t, "sequence %u went wrong, but not every time", search.number);
 			return false;
@@ -122,11 +120,10 @@ static bool is_known(struct trial *t, enum mismatch kind)
 	}
 	trial_case(t, .counter = counters & (counters - 1) ? NULL : pmu_first(t->pmu, counters), .event = event,
 		   .reg = search.sequence.steps[r->played - 1].reg, .workload = traits[0] ? traits : "plain");
-	return erratum_for(t->experiment->name, kinds[kind].name, &t->test_case, 1);
+	return excuse_for(t->experiment->name, kinds[kind].name, &t->test_case, 1).erratum;
 }
 
-/* Returns whether a script can be relied on to show the failure. If not, the sequence and its replay stay as they were.
- */
+/* Returns whether a script is sure to show the failure. If not, the sequence and its replay stay as they were. */
 static bool confirm_script(struct trial *t, enum mismatch kind)
 {
 	static struct sequence shortest;

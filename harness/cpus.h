@@ -5,8 +5,7 @@
 
 struct pmu;
 
-/* Starts the CPUs and finds each one's PMU. Fills in the chosen numbers, and returns how many there are: at least one.
- */
+/* Starts the CPUs and finds each one's PMU. Fills in the chosen numbers, and returns their count: at least one. */
 unsigned choose_cpus(unsigned chosen[CPUS_MAX]);
 
 /* Returns a CPU's PMU, or NULL if that CPU did not answer. */

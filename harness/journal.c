@@ -22,8 +22,8 @@ static bool is_reset_with_pmu(u32 number)
 			if (route->number == number)
 				return true;
 	for_each_register(pmu, other)
-		if (other->clear == number || (other->indirect && other->alias == number))
-			reg = number ? other : reg;
+		if (number && (other->clear == number || (other->indirect && other->alias == number)))
+			reg = other;
 	return reg && !reg->shared && reg->access != REGISTER_ABSENT;
 }
 

@@ -92,12 +92,19 @@ u64 overflow_cost(struct pmu_counter *counter, struct pmu_setting setting)
 	return with - MIN(with, without);
 }
 
-bool try_again(struct trial *t, unsigned *tries)
+bool pause_between_tries(unsigned *tries)
 {
 	if (++*tries == TRIES)
 		return false;
+	halt_for(FIRST_PAUSE_MICROSECONDS << 2 * (*tries - 1));
+	return true;
+}
+
+bool try_again(struct trial *t, unsigned *tries)
+{
+	if (!pause_between_tries(tries))
+		return false;
 	disagreement_retry(t, *tries);
-	halt_for(250ULL << 2 * *tries);
 	trial_progress(t);
 	return true;
 }

@@ -13,6 +13,11 @@ u64 timer_period_from(u64 ticks);
 /* Estimates the ticks that a sampler takes for one overflow of this stopped counter, for choosing a period. */
 u64 overflow_cost(struct pmu_counter *counter, struct pmu_setting setting);
 
+/* Each pause between tries is four times as long as the one before. */
+#define FIRST_PAUSE_MICROSECONDS 1000ULL
+
+/* Counts a try. If another is due, it pauses and returns true. */
+bool pause_between_tries(unsigned *tries);
 /*
  * Use it as `do { ... } while (!clean && try_again(t, &tries))`, with tries starting at 0. It waits for longer each
  * time, which outlasts a host's throttling. Returns false once a bad outcome cannot be chance.

@@ -26,13 +26,11 @@ static bool is_watched(const struct trial *t)
 /* The other two groups wrap counters and set status bits on purpose. */
 static u64 overflow_bits(const struct trial *t)
 {
-	u64 status = 0, ours = 0;
+	u64 status = 0;
 
 	if (t->pmu->global_status && in_group(t, "count."))
 		register_try_read(t->pmu->global_status, &status);
-	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
-		ours |= counter->status_bit;
-	return status & ours;
+	return status & global_bits(t->pmu, ALL_COUNTERS);
 }
 
 static bool note_interrupt(const struct interrupted *at)

@@ -24,15 +24,20 @@ s64 workload_events(const struct workload *workload, enum event_id event, unsign
 	return (s64)passes * (event == EVENT_BRANCHES ? workload->branches : workload->instructions);
 }
 
+static void run_in(struct window *window, const struct workload *workload, unsigned long passes, bool user)
+{
+	window->code = passes ? workload->code : workload_empty.code;
+	window->passes = passes;
+	window->user = user;
+	window_run(window);
+}
+
 void workload_run_counted(const struct workload *workload, unsigned long passes, counter_set counters, bool user)
 {
 	struct window window;
 
 	pmu_open_window(counters, &window);
-	window.code = passes ? workload->code : workload_empty.code;
-	window.passes = passes;
-	window.user = user;
-	window_run(&window);
+	run_in(&window, workload, passes, user);
 }
 
 void workload_run_gated(const struct workload *workload, unsigned long passes, struct register_write before,
@@ -43,10 +48,7 @@ void workload_run_gated(const struct workload *workload, unsigned long passes, s
 	window.start.count = window.stop.count = 1;
 	window.start.writes[0] = before;
 	window.stop.writes[0] = after;
-	window.code = passes ? workload->code : workload_empty.code;
-	window.passes = passes;
-	window.user = user;
-	window_run(&window);
+	run_in(&window, workload, passes, user);
 }
 
 void workload_run(const struct workload *workload, unsigned long passes)

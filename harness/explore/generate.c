@@ -1,96 +1,16 @@
-/* Makes random sequences from the driver's facts. They lean towards edges, and towards counters that overflow. */
-#include "harness/explore/sequence.h"
-
-#include "harness/crowding.h"
-#include "harness/patience.h"
+/* Strings steps together into random sequences, which lean towards counters that overflow. */
+#include "harness/explore/choices.h"
+#include "lib/allowances.h"
 #include "lib/random.h"
 #include "pmu/counter.h"
 #include "pmu/counter_math.h"
 #include "pmu/driver.h"
-
-struct generator {
-	struct sequence *sequence;
-	struct pmu *pmu;
-	u64 random;
-	unsigned shared_rings;
-	struct sequence_step settings[PMU_COUNTERS_MAX]; /* each counter's latest ACT_CONFIGURE */
-	counter_set configured;
-	u8 shut[PMU_COUNTERS_MAX]; /* a bit for each gate */
-};
-
-static unsigned below(struct generator *g, u64 limit)
-{
-	return (unsigned)(random_next(&g->random) % MAX(limit, 1));
-}
-
-static bool one_in(struct generator *g, unsigned chances)
-{
-	return below(g, chances) == 0;
-}
-
-/* Returns one of the set's bits, or 0 if it has none. */
-static u64 any_bit(struct generator *g, u64 bits)
-{
-	for (unsigned skipped = bits ? below(g, (unsigned)__builtin_popcountll(bits)) : 0; skipped; skipped--)
-		bits &= bits - 1;
-	return bits & -bits;
-}
-
-static struct pmu_counter *any_counter(struct generator *g, counter_set set)
-{
-	return pmu_first(g->pmu, (counter_set)any_bit(g, set));
-}
-
-/* Routes and gates both begin with their name, and a list of either ends with NULL. */
-#define any_way(g, list)                                                                                               \
-	({                                                                                                             \
-		unsigned ways = 0;                                                                                     \
-		while ((list)[ways].name)                                                                              \
-			ways++;                                                                                        \
-		below(g, ways);                                                                                        \
-	})
 
 static void add(struct generator *g, struct sequence_step step)
 {
 	step.by_alias = one_in(g, 4);
 	if (g->sequence->count < SEQUENCE_STEPS_MAX)
 		g->sequence->steps[g->sequence->count++] = step;
-}
-
-/* Returns a bit for each event whose least count we know: the exact ones, and one that any work keeps raising. */
-static unsigned events_of(const struct pmu *pmu, const struct pmu_counter *counter)
-{
-	enum event_id steady;
-	unsigned events = steady_event(counter, &steady) && steady != EVENT_WATCHDOG ? 1U << steady : 0;
-
-	for (enum event_id id = 0; id < EVENT_KINDS; id++)
-		if ((pmu->events[id].exact || id == EVENT_CYCLES) && pmu_can_count(counter, id) &&
-		    !pmu->events[id].doubt)
-			events |= 1U << id;
-	return events;
-}
-
-counter_set sequence_counters(const struct pmu *pmu)
-{
-	counter_set able = 0;
-
-	for_each_in_set(pmu, counter, pmu_counters_with(pmu, PMU_WRITABLE | PMU_FREEZABLE))
-		able |= counter->gates[0].name && events_of(pmu, counter) ? counter_bit(counter) : 0;
-	return able;
-}
-
-static unsigned any_rings(struct generator *g)
-{
-	static const u8 rings[] = {RING_ALL, RING_ALL, RING_USER, RING_USER, RING_KERNEL};
-
-	return g->pmu->features & PMU_FILTERS ? rings[below(g, sizeof(rings))] : RING_ALL;
-}
-
-static enum event_id any_event(struct generator *g, const struct pmu_counter *counter)
-{
-	unsigned events = events_of(g->pmu, counter), exact = events & ~(1U << EVENT_CYCLES);
-
-	return (enum event_id)__builtin_ctzll(any_bit(g, exact && !one_in(g, 3) ? exact : events));
 }
 
 static void add_setting(struct generator *g, struct pmu_counter *counter, struct sequence_step step)
@@ -125,13 +45,6 @@ static void add_configure(struct generator *g, struct pmu_counter *counter)
 	add_setting(g, counter, step);
 }
 
-static u64 any_period(struct generator *g)
-{
-	const u64 periods[] = {2, 3, 16, 200, 2000, g->sequence->skid / 2, g->sequence->skid, g->sequence->skid};
-
-	return random_between(&g->random, 1, periods[below(g, ARRAY_SIZE(periods))]);
-}
-
 /* Returns the bits that a write by this route may set without a fault. */
 static u64 bits_taken(const struct pmu_counter *counter, unsigned way)
 {
@@ -163,57 +76,6 @@ static void add_write(struct generator *g, struct pmu_counter *counter)
 	add_value(g, counter, choice < ARRAY_SIZE(values) ? values[choice] : pmu_load_value(counter, period));
 }
 
-/* Chooses a gate of this counter, and may add the counters that have one like it in the same register. */
-static struct sequence_step any_gate(struct generator *g, const struct pmu_counter *counter, enum action action)
-{
-	u8 shut = g->shut[counter->index];
-	struct sequence_step step = {.action = action,
-				     counter_bit(counter),
-				     shut && action != ACT_SHUT ? (unsigned)__builtin_ctzll(any_bit(g, shut))
-								: any_way(g, counter->gates)};
-
-	for_each_in_set(g->pmu, other, ALL_COUNTERS)
-		if (!one_in(g, 3) && (g->sequence->counters & counter_bit(other)) && other->gates[step.way].name &&
-		    other->gates[step.way].number == counter->gates[step.way].number)
-			step.counters |= counter_bit(other);
-	for_each_in_set(g->pmu, other, step.counters)
-		g->shut[other->index] = (u8)(action == ACT_OPEN ? g->shut[other->index] & ~BIT(step.way)
-								: g->shut[other->index] | BIT(step.way));
-	return step;
-}
-
-static const struct workload *any_workload(struct generator *g)
-{
-	const struct workload *chosen = one_in(g, 2) ? &workload_straight : &workload_branchy;
-	unsigned seen = 0;
-
-	if (one_in(g, 3))
-		return one_in(g, 2) ? chosen : &workload_loop;
-	for_each_registered(workloads, workload)
-		if (workload->kind == WORKLOAD_TRAPPED && workload_ready(workload) && one_in(g, ++seen))
-			chosen = workload;
-	return chosen;
-}
-
-/* Makes at least so many of the counter's event, and of an exact one few more. For 0, it is any short workload. */
-static struct sequence_step any_run(struct generator *g, const struct pmu_counter *counter, u64 events)
-{
-	const struct sequence_step *setting = &g->settings[counter->index];
-	struct sequence_step step = {
-		.action = ACT_RUN, .workload = &workload_loop, .value = passes_for(setting->event, events)};
-
-	if (!events) {
-		step.workload = any_workload(g);
-		step.value = 1 + below(g, step.workload->special ? 6 : BIT(below(g, 10)));
-	} else if (setting->event == EVENT_INSTRUCTIONS && events > g->sequence->skid) {
-		step.workload = &workload_straight;
-		step.value = events / workload_straight.instructions + 1;
-	}
-	step.user = user_may_run(g->pmu, step.workload) &&
-		    (setting->rings == RING_ALL ? one_in(g, 4) : (setting->rings == RING_USER) != one_in(g, 8));
-	return step;
-}
-
 static void add_run(struct generator *g, const struct pmu_counter *counter, u64 events)
 {
 	struct sequence_step step = any_run(g, counter, events);
@@ -226,12 +88,6 @@ static void add_run(struct generator *g, const struct pmu_counter *counter, u64 
 		step.way = gate.way;
 	}
 	add(g, step);
-}
-
-/* Returns a register that holds a setting or a gate of the counter. */
-static const struct pmu_register *any_control(struct generator *g, const struct pmu_counter *counter)
-{
-	return pmu_register_at(g->pmu, counter->gates[any_way(g, counter->gates)].number);
 }
 
 static void add_short_run(struct generator *g, struct pmu_counter *counter)
@@ -277,12 +133,6 @@ static void add_brief_count(struct generator *g, struct pmu_counter *counter)
 	add_short_run(g, counter);
 	add_read(g, counter);
 	add_overflow_readings(g);
-}
-
-/* Returns this counter, and any of the others. */
-static counter_set with_others(struct generator *g, const struct pmu_counter *counter)
-{
-	return counter_bit(counter) | (g->sequence->counters & (counter_set)random_next(&g->random));
 }
 
 /* Does what a handler does for the counter, but may leave out any part. */
@@ -421,24 +271,6 @@ static bool add_twin(struct generator *g, struct pmu_counter *counter)
 	write.value &= bits_taken(counter, write.way);
 	add(g, write);
 	return true;
-}
-
-static void choose_counters(struct trial *t, struct generator *g, unsigned number)
-{
-	struct sequence *sequence = g->sequence;
-	counter_set able = sequence_counters(g->pmu), fixed = pmu_counters_with(g->pmu, PMU_FIXED), turn = able;
-
-	for (unsigned skipped = number % set_size(able); skipped; skipped--)
-		turn &= turn - 1;
-	sequence->counters = turn & -turn;
-	sequence->shares_controls = g->pmu->driver->shared_selector || pmu_first(g->pmu, able)->gates[0].shared;
-	for (unsigned more = below(g, SEQUENCE_COUNTERS_MAX); more; more--) {
-		/* Before POWER8, PMC5 and PMC6 only start together. */
-		bool no_fixed = sequence->shares_controls && (sequence->counters & fixed);
-
-		sequence->counters |= (counter_set)any_bit(g, able & ~(no_fixed ? fixed : 0));
-	}
-	sequence->counters = uncrowded(t, sequence->counters, number);
 }
 
 void sequence_generate(struct trial *t, struct sequence *sequence, u64 seed, unsigned number, unsigned length)

@@ -288,14 +288,9 @@ static struct expectation allowed_count(const struct reference *r, const struct 
 static struct expectation allowed_status(const struct reference *r)
 {
 	const struct pmu *pmu = r->sequence->pmu;
-	struct expectation allowed = {.bitwise = true};
 
-	for_each_in_set(pmu, counter, pmu_counters_with(pmu, 0)) {
-		allowed.mask |= counter->status_bit;
-		allowed.least |= r->must_be_set & counter_bit(counter) ? counter->status_bit : 0;
-		allowed.most |= r->may_be_set & counter_bit(counter) ? counter->status_bit : 0;
-	}
-	return allowed;
+	return (struct expectation){0, global_bits(pmu, pmu_counters_with(pmu, 0)), global_bits(pmu, r->must_be_set),
+				    global_bits(pmu, r->may_be_set), true};
 }
 
 static struct expectation allowed_interrupts(const struct reference *r)
@@ -348,7 +343,7 @@ struct expectation reference_step(struct reference *r, const struct sequence_ste
 	case ACT_GATED:
 		work_gates(r, step, true);
 		/* No pacer fits in this window. PMCR.E then shows the overflow only as it withdraws the interrupt. */
-		r->unpaced = r->sequence->pmu->pacer && step_counter(r->sequence, step)->gates[step->way].shared;
+		r->unpaced = pmu->pacer && counter->gates[step->way].shared;
 		count_workload(r, step);
 		count_harness(r, 0);
 		r->unpaced = false;

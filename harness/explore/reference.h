@@ -35,8 +35,7 @@ struct reference {
 		unsigned rings;
 		u8 shut; /* a bit for each gate */
 		bool interrupt;
-		bool disturbed; /* it was touched while the overflow was near, so a hypervisor may never learn of that
-				 */
+		bool disturbed; /* it was touched near its overflow, which a hypervisor may then miss */
 		bool foreseen;	/* its interrupt is among the possible ones */
 	} of[PMU_COUNTERS_MAX];
 	counter_set running;

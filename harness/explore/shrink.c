@@ -1,5 +1,6 @@
 #include "harness/explore/shrink.h"
 
+#include "harness/patience.h"
 #include "harness/script/arch.h"
 
 /* What is asked of a candidate. Each includes those before it. */

@@ -3,9 +3,6 @@
 
 #include "harness/explore/replay.h"
 
-/* A mismatch is repeated after ever longer halts, of which this is the first. */
-#define FIRST_PAUSE_MICROSECONDS 1000ULL
-
 /* Drops or simplifies each step in turn, for as long as the mismatch stays. */
 void shrink(struct trial *t, struct replay *r, struct sequence *sequence, enum mismatch kind);
 /*
