@@ -102,6 +102,15 @@ registers_in_memory() {
 	report 4 late.log
 }
 
+@test "reprint= leaves memory for a script's asm, and keeps a long log whole" {
+	printf 'experiment a\nexpect count("instructions", asm("addi 4,4,1")) == 1\n' >a.pmu
+	on sim:power9 0 --append "reprint=1 reprint-after=0" a.pmu
+	pc -kernel "$KERNEL" -append "reprint=1 reprint-after=0 cpu=all run=register.*,count.*,overflow.* end=poweroff" \
+		-smp 8 "${SERIAL[@]}"
+	(($(wc -c <serial.log) > 2 * 64 * 1024))
+	equal "$(sort serial.log | uniq -c | awk '{ print $1 }' | sort -u)" 2
+}
+
 @test "with no serial line, the VGA text screen ends on the costs and the verdict" {
 	printf 'experiment doubtful\nexpect 1 == 2\n' >a.pmu
 	watch_pc "tr -d '\\7' <screen.bin | grep -q verdict:" "pmemsave 0xb8000 4000 screen.bin" -device VGA \

@@ -32,3 +32,7 @@ between() { ((${1:-0} >= $2 && $1 <= $3)) || { echo "saw '$1', not $2 to $3" && 
 	between "$instructions" 1 500000000
 	between "$bytes" 1 $((64 * 1024))
 }
+
+@test "x86-64's code and constants are under 400 KB" {
+	between "$(llvm-size "$BUILD/barepmu-x86_64.elf" | awk 'NR == 2 { print $1 }')" 1 399999
+}
