@@ -28,9 +28,9 @@ struct erratum {
 	bool small_core;    /* only the small cores of a hybrid part */
 	bool on_qemu;	    /* QEMU's own Arm PMU, which may lie beneath another hypervisor: see host.emulator */
 	bool emulated_only; /* KVM's mediated PMU does not have it */
-	u8 family, last_family, stepping;
+	unsigned family, last_family;
 	u8 models[16];
-	u16 first_model, last_model;
+	u16 first_model, last_model, stepping;
 	u32 microcode_before; /* the microcode level that mends it */
 	/* The first Linux that mends it, and stable releases with the fix. All are compared with host.kernel. */
 	u32 linux_before, backports[2];
