@@ -2,4 +2,5 @@
 #pragma once
 
 #define APIC_LVTPC 0x340
+#define LVT_MODE 0x700U
 #define LVT_MASKED 0x10000U

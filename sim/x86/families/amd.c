@@ -15,10 +15,7 @@
 
 #define FAMILY_10H 0x10
 #define FAMILY_ZEN 0x17
-#define FEATURE_PERFCTR_EXT_CORE (1U << 23)
 #define PERFMON_LEAF 0x80000022
-#define FEATURE_LBR_EXT_V2 2U
-#define FEATURE_LBR_FREEZE 4U
 
 /* Zen counts this event only while it speculates past locks (rr, check_for_zen_speclockmap). */
 #define RETIRED_LOCK_INSTRUCTIONS 0x25

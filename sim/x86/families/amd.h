@@ -34,11 +34,19 @@ enum amd_version {
 #define PERF_CTL_GUEST_ONLY BIT(40)
 #define PERF_CTL_HOST_ONLY BIT(41)
 #define LS_CFG_NO_LOCK_SPECULATION BIT(54)
+#define IBS_FETCH_CNT (0xffffULL << 16)
 #define IBS_FETCH_EN BIT(48)
 #define IBS_FETCH_VAL BIT(49)
+#define IBS_RAND_EN BIT(57)
 #define IBS_OP_EN BIT(17)
 #define IBS_OP_VAL BIT(18)
+#define IBS_OP_CNT_CTL BIT(19)
 #define IBS_CTL_LVT_OFFSET_VALID BIT(8)
+
+#define FEATURE_IBS (1U << 10)		    /* CPUID 0x80000001, ECX */
+#define FEATURE_PERFCTR_EXT_CORE (1U << 23) /* CPUID 0x80000001, ECX */
+#define FEATURE_LBR_EXT_V2 2U		    /* CPUID 0x80000022, EAX */
+#define FEATURE_LBR_FREEZE 4U		    /* CPUID 0x80000022, EAX */
 
 extern const struct layer amd_layer;
 

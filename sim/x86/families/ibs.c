@@ -3,23 +3,20 @@
  *
  * Source: Linux 6.12, arch/x86/events/amd/ibs.c and asm/perf_event.h.
  */
-#include "lib/random.h"
+#include "sim/noise.h"
 #include "sim/x86/families/amd.h"
 #include "sim/x86/lvt.h"
 
 #define FEATURE_EXTENDED_APIC (1U << 3)
-#define FEATURE_IBS (1U << 10)
 #define IBS_LEAF 0x8000001b
 /* The flags are valid: both samplers, an op count that can be read and written, and counting of ops. */
 #define REVISION_C_FLAGS 0x1f
 
 #define PERIOD_UNIT 16
 #define IBS_FETCH_CNT_SHIFT 16
-#define IBS_OP_CNT_CTL BIT(19)
 #define IBS_OP_CUR_CNT_SHIFT 32
 #define IBS_OP_CUR_CNT (0xfffffULL << IBS_OP_CUR_CNT_SHIFT)
 #define IBS_FETCH_COMP BIT(50)
-#define IBS_RAND_EN BIT(57)
 #define OP_RANDOM_BITS 7
 #define STRAY_NMI_CHANCES 4
 
@@ -29,7 +26,6 @@
 #define APIC_EXTENDED_LVT0 0x500
 #define EXTENDED_LVTS 4
 #define LVT_BITS 0x107ffU
-#define LVT_MODE 0x700U
 #define LVT_NMI 0x400U
 
 /* This is the northbridge's miscellaneous function (bus 0, device 0x18, function 3), as written to port 0xcf8. */
@@ -117,24 +113,28 @@ static void interrupt(struct sim_cpu *cpu)
 		cpu->signals |= SIM_SIGNAL_NMI;
 }
 
+/* The control register shows the count so far: a fetch's in units of 16, and from revision C an op's. */
+static void show_count(const struct sim_cpu *cpu, struct sampler *sampler, unsigned kind)
+{
+	u64 shown = kind == FETCH ? sampler->count / PERIOD_UNIT << IBS_FETCH_CNT_SHIFT
+				  : sampler->count << IBS_OP_CUR_CNT_SHIFT;
+
+	if (kind == FETCH || has_leaf(cpu))
+		sampler->control = (sampler->control & ~(kind == FETCH ? IBS_FETCH_CNT : IBS_OP_CUR_CNT)) | shown;
+}
+
 /* Each instruction is taken to be one fetch, and one op. */
 static void count(struct sim_cpu *cpu, const struct step *step)
 {
 	for (unsigned kind = 0; kind < SAMPLERS; kind++) {
 		struct sampler *sampler = &units[cpu->index].samplers[kind];
+		bool by_cycles = kind == OP && !(sampler->control & IBS_OP_CNT_CTL);
 
 		if (!is_sampling(sampler->control, kind))
 			continue;
-		enum event event =
-			kind == OP && !(sampler->control & IBS_OP_CNT_CTL) ? EVENT_CYCLES : EVENT_INSTRUCTIONS;
-
-		sampler->count = MIN(sampler->count + step->events[event], period(sampler->control));
-		if (kind == FETCH)
-			sampler->control = (sampler->control & ~(0xffffULL << IBS_FETCH_CNT_SHIFT)) |
-					   sampler->count / PERIOD_UNIT << IBS_FETCH_CNT_SHIFT;
-		else if (has_leaf(cpu))
-			sampler->control = (sampler->control & ~IBS_OP_CUR_CNT) | sampler->count
-											  << IBS_OP_CUR_CNT_SHIFT;
+		sampler->count += step->events[by_cycles ? EVENT_CYCLES : EVENT_INSTRUCTIONS];
+		sampler->count = MIN(sampler->count, period(sampler->control));
+		show_count(cpu, sampler, kind);
 		if (sampler->count < period(sampler->control))
 			continue;
 		sampler->control |= kinds[kind].valid | (kind == FETCH ? IBS_FETCH_COMP : 0);
@@ -203,7 +203,7 @@ static void after(struct sim_cpu *cpu, struct access *access)
 		ibs->samplers[OP].count = (access->value & IBS_OP_CUR_CNT) >> IBS_OP_CUR_CNT_SHIFT;
 	/* The op sampler may still interrupt if it is stopped before its period is cleared (erratum 420). */
 	if (access->address == IBS_OP_CTL && is_sampling(access->previous, OP) && !(access->value & kinds[OP].enable) &&
-	    random_next(&cpu->random) % STRAY_NMI_CHANCES == 0)
+	    one_in(&cpu->random, STRAY_NMI_CHANCES))
 		interrupt(cpu);
 }
 

@@ -30,6 +30,7 @@
 #define PERFEVTSEL_IN_TX BIT(32)
 #define PERFEVTSEL_IN_TXCP BIT(33)
 #define MISC_PERFMON_AVAILABLE BIT(7)
+#define MISC_PEBS_UNAVAILABLE BIT(12)
 #define DEBUGCTL_FREEZE_PERFMON_ON_PMI BIT(12)
 #define DEBUGCTL_FREEZE_WHILE_SMM BIT(14)
 #define GLOBAL_PERF_METRICS BIT(48)
@@ -40,10 +41,19 @@
 #define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
 #define PERF_CAPABILITIES_FW_WRITE BIT(13)
 #define PERF_CAPABILITIES_METRICS BIT(15)
-#define ANY_THREAD_DEPRECATED (1U << 15) /* in EDX of leaf 0xa */
 #define RDPMC_METRICS (1U << 29)
 #define RDPMC_FIXED (1U << 30)
 #define RDPMC_FAST (1U << 31)
+
+#define FEATURE_DTES64 (1U << 2)	     /* CPUID 1, ECX */
+#define FEATURE_PDCM (1U << 15)		     /* CPUID 1, ECX */
+#define FEATURE_DS (1U << 21)		     /* CPUID 1, EDX */
+#define FEATURE_HYBRID (1U << 15)	     /* CPUID 7, EDX */
+#define FEATURE_ARCHITECTURAL_LBR (1U << 19) /* CPUID 7, EDX */
+#define FEATURE_PERFMON_LEAF (1U << 8)	     /* CPUID 7, subleaf 1, EAX */
+#define ANY_THREAD_DEPRECATED (1U << 15)     /* CPUID 0xa, EDX */
+#define CORE_TYPE_LEAF 0x1a
+#define CORE_TYPE_CORE 0x40U
 
 /*
  * The model has no pipeline. For top-down analysis, a mispredict wastes one slot, the front end leaves one empty at

@@ -6,17 +6,9 @@
 #include "sim/x86/dump.h"
 #include "sim/x86/families/intel.h"
 
-#define FEATURE_DTES64 (1U << 2)
-#define FEATURE_DS (1U << 21)
-#define FEATURE_ARCHITECTURAL_LBR (1U << 19)
-#define FEATURE_PDCM (1U << 15)
 #define FEATURE_HLE (1U << 4)
 #define FEATURE_RTM (1U << 11)
-#define FEATURE_HYBRID (1U << 15)
-#define FEATURE_PERFMON_LEAF (1U << 8)
 #define PERFMON_LEAF 0x23
-#define CORE_TYPE_LEAF 0x1a
-#define CORE_TYPE_CORE 0x40U
 #define CORE_TYPE_ATOM 0x20U
 
 /* Leaf 0xa's EBX and leaf 0x23's subleaf 3 number the events alike. In leaf 0xa a set bit means absent. */

@@ -9,20 +9,12 @@
 #include "sim/x86/dump.h"
 #include "sim/x86/families/intel.h"
 
-#define FEATURE_DTES64 (1U << 2)
-#define FEATURE_DS (1U << 21)
-#define FEATURE_ARCHITECTURAL_LBR (1U << 19)
-#define FEATURE_PDCM (1U << 15)
-#define FEATURE_HYBRID (1U << 15)
-#define FEATURE_PERFMON_LEAF (1U << 8)
 #define PERFMON_LEAF 0x23
 #define SUBLEAF_COUNTERS 1
 #define SUBLEAF_EVENTS 3
 #define SUBLEAF_PEBS 4
 #define HAS_UMASK2 1U
 #define HAS_EQ 2U
-#define CORE_TYPE_LEAF 0x1a
-#define CORE_TYPE_CORE 0x40
 
 #define PERFEVTSEL_EQ BIT(36)
 #define PERFEVTSEL_UMASK2 (0xffULL << 40)
@@ -197,12 +189,6 @@ static void boot(struct sim_cpu *cpu)
 			(extensions & HAS_UMASK2 ? PERFEVTSEL_UMASK2 : 0) | (extensions & HAS_EQ ? PERFEVTSEL_EQ : 0);
 }
 
-static void before(struct sim_cpu *cpu, struct access *access)
-{
-	if (access->msr && access->address == IA32_PERF_CAPABILITIES && !(dumped(cpu, 1, 0).ecx & FEATURE_PDCM))
-		settle(access, SIM_GENERAL_PROTECTION);
-}
-
 /* The Core Duo's second counter obeys the first one's enable bit, and not its own (erratum AE49). */
 static void share_enable(struct sim_cpu *cpu)
 {
@@ -261,4 +247,4 @@ static void cpuid(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_c
 		*result = perfmon_leaf(cpu, subleaf);
 }
 
-const struct dump_vendor intel_dumps = {describe, {.boot = boot, .cpuid = cpuid, .before = before, .program = program}};
+const struct dump_vendor intel_dumps = {describe, {.boot = boot, .cpuid = cpuid, .program = program}};

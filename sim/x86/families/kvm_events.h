@@ -1,5 +1,4 @@
-/* What goes wrong where KVM turns a guest's counter into an event of the host's perf. Each flaw can be planted alone.
- */
+/* What goes wrong where KVM makes a guest's counter an event of the host's perf. Each flaw can be planted alone. */
 #pragma once
 
 #include "sim/x86/machine.h"

@@ -7,7 +7,7 @@
  */
 #include "sim/x86/families/netburst.h"
 
-#include "lib/random.h"
+#include "sim/noise.h"
 #include "sim/x86/lvt.h"
 
 #define COUNTERS 18
@@ -22,28 +22,14 @@
 
 #define MISC_LIMIT_CPUID BIT(22)
 #define LIMITED_LAST_LEAF 3
-#define FEATURE_HTT (1U << 28)
 
 /* ESCRs come in pairs, each wired to half of a block of counters. */
 struct wiring {
 	u32 first_escr;
 	unsigned escr_select;
-	u32 counters[2];
+	u32 counters[2];		 /* the set that each of the pair reaches */
 	const struct event_code *events; /* NULL for the cache unit, whose mask is wider than a byte */
 };
-
-#define BPU_COUNTERS                                                                                                   \
-	{                                                                                                              \
-		0x3, 0xc                                                                                               \
-	}
-#define MS_COUNTERS                                                                                                    \
-	{                                                                                                              \
-		0x30, 0xc0                                                                                             \
-	}
-#define IQ_COUNTERS                                                                                                    \
-	{                                                                                                              \
-		0x13000, 0x2c000                                                                                       \
-	}
 
 #define BSQ_CACHE_REFERENCE 0x0c
 #define CACHE_HITS 0x3fU
@@ -67,11 +53,11 @@ static const struct event_code branch_events[] = {
 };
 
 static const struct wiring wirings[] = {
-	{MSR_BSU_ESCR0, 7, BPU_COUNTERS, NULL},
-	{MSR_FSB_ESCR0, 6, BPU_COUNTERS, bus_events},
-	{MSR_TBPU_ESCR0, 2, MS_COUNTERS, branch_type_events},
-	{MSR_CRU_ESCR0, 4, IQ_COUNTERS, retirement_events},
-	{MSR_CRU_ESCR2, 5, IQ_COUNTERS, branch_events},
+	{MSR_BSU_ESCR0, 7, {0x3, 0xc}, NULL},
+	{MSR_FSB_ESCR0, 6, {0x3, 0xc}, bus_events},
+	{MSR_TBPU_ESCR0, 2, {0x30, 0xc0}, branch_type_events},
+	{MSR_CRU_ESCR0, 4, {0x13000, 0x2c000}, retirement_events},
+	{MSR_CRU_ESCR2, 5, {0x13000, 0x2c000}, branch_events},
 };
 
 struct quirks {
@@ -133,20 +119,16 @@ static bool limits_cpuid(const struct sim_cpu *cpu)
 	return false;
 }
 
-void netburst_show_two_cpus(struct sim_cpuid *first_leaf)
-{
-	first_leaf->ebx = (first_leaf->ebx & ~0xff0000U) | 2U << 16;
-	first_leaf->edx |= FEATURE_HTT;
-}
-
 /* Leaf 1 shows two threads and two cores alike. Only leaf 4, which firmware can hide, tells them apart. */
 static void cpuid(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cpuid *result)
 {
 	(void)subleaf;
 	if (leaf == 0 && limits_cpuid(cpu))
 		result->eax = MIN(result->eax, LIMITED_LAST_LEAF);
-	if (leaf == 1 && cpu->machine->version != NETBURST_ONE_THREAD)
-		netburst_show_two_cpus(result);
+	if (leaf == 1 && cpu->machine->version != NETBURST_ONE_THREAD) {
+		result->ebx = (result->ebx & ~0xff0000U) | 2U << 16;
+		result->edx |= FEATURE_HTT;
+	}
 	if (leaf == 4 && cpu->machine->version == NETBURST_TWO_CORES)
 		result->eax = limits_cpuid(cpu) ? 0 : (result->eax & 0x3ffffff) | 1U << 26;
 }
@@ -244,7 +226,7 @@ static void corrupt_single_write(struct sim_cpu *cpu, const struct access *acces
 	bool repeats = written == quirks[cpu->index].just_written;
 
 	quirks[cpu->index].just_written = repeats ? NULL : written;
-	if (written && !repeats && is_running(cpu, written) && random_next(&cpu->random) % CORRUPT_WRITE_CHANCES == 0)
+	if (written && !repeats && is_running(cpu, written) && one_in(&cpu->random, CORRUPT_WRITE_CHANCES))
 		written->value = (written->value + BIT(32)) & counter_mask(written);
 }
 

@@ -39,5 +39,4 @@ enum netburst_version {
 #define ESCR_T0_OS BIT(3)
 #define ESCR_BITS 0x7fffffffULL
 
-/* Makes CPUID leaf 1 show two logical processors in the package. */
-void netburst_show_two_cpus(struct sim_cpuid *first_leaf);
+#define FEATURE_HTT (1U << 28) /* CPUID 1, EDX */

@@ -143,16 +143,8 @@ static void boot_winchip(struct sim_cpu *cpu)
 {
 	add_registers(cpu, low_bits(8));
 	cpu->counters[0].select = winchip_reset_cesr(cpu);
-	/*
-	 * A guest here must keep time by the PIT. The hypervisor hides exits from the PIT only for a model with this
-	 * need.
-	 */
+	/* A guest here must keep time by the PIT, from which the hypervisor hides its exits only under this need. */
 	cpu->standing_needs |= SIM_NEED_RDTSC;
-}
-
-static bool tsc_is_wrong(const struct sim_cpu *cpu)
-{
-	return cpu->counters[0].select != winchip_reset_cesr(cpu);
 }
 
 /* The WinChip has no ring filter, and its counters cannot be stopped. */
@@ -171,7 +163,7 @@ static void program_winchip(struct sim_cpu *cpu)
 /* The WinChip's TSC is made of its two counters, so it tells the time only while the CESR is as reset left it. */
 static u64 winchip_rdtsc(const struct sim_cpu *cpu, u64 tsc)
 {
-	if (!tsc_is_wrong(cpu))
+	if (cpu->counters[0].select == winchip_reset_cesr(cpu))
 		return tsc;
 	return cpu->counters[1].value << 32 | (cpu->counters[0].value & low_bits(32));
 }

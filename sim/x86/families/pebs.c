@@ -10,7 +10,6 @@
 #include "sim/x86/families/intel.h"
 #include "sim/x86/families/lbr.h"
 
-#define MISC_PEBS_UNAVAILABLE BIT(12)
 #define CAPABILITIES_TRAP_AND_REGISTERS 0xc0ULL
 #define CAPABILITIES_FORMAT_SHIFT 8
 #define CAPABILITIES_BASELINE BIT(14)

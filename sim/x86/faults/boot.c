@@ -1,5 +1,4 @@
 /* Faults in the state that the kernel finds at boot. */
-#include "sim/x86/families/amd.h"
 #include "sim/x86/families/intel.h"
 #include "sim/x86/families/kvm.h"
 #include "sim/x86/faults/fault.h"
@@ -25,7 +24,7 @@ static void hold_fixed_counters(struct sim_cpu *cpu)
 }
 
 FAULT("firmware-holds-fixed-ctrs", ON_INTEL, "register.boot-state", "warn",
-      "firmware leaves fixed counters 1 and 2 running for its own use", .min_version = 2,
+      "firmware leaves fixed counters 1 and 2 running for its own use", .min_version = 2, .counters = FIXED(2),
       .layer.boot = hold_fixed_counters);
 
 static void hold_general_counter(struct sim_cpu *cpu)
@@ -62,12 +61,11 @@ static void leave_count(struct sim_cpu *cpu)
 FAULT("count-survives-reset", ON_BOTH, "register.boot-state", "warn",
       "the last general counter comes up stopped, but with an old count", .layer.boot = leave_count);
 
-static void flag_buffer_on_overflow(struct sim_cpu *cpu, struct overflow *overflow)
+static void keep_overflow(struct sim_cpu *cpu)
 {
-	(void)overflow;
-	cpu->status |= GLOBAL_STATUS_OVF_DS_BUFFER;
+	cpu->status |= BIT(0);
 }
 
-FAULT("overflow-flags-buffer", ON_INTEL, "overflow.wrap", "warn",
-      "an overflow also sets the status bit of the debug store, which nothing uses", .min_version = 2,
-      .layer.overflow = flag_buffer_on_overflow);
+FAULT("overflow-survives-reset", ON_INTEL, "register.boot-state", "warn",
+      "the status comes up with an overflow of the boot before", .needs_global_registers = true,
+      .layer.boot = keep_overflow);

@@ -2,52 +2,48 @@
 #include "sim/x86/families/kvm_events.h"
 #include "sim/x86/faults/fault.h"
 
-#define KVM_FLAW(function, flaw)                                                                                       \
-	static void function(struct sim_cpu *cpu)                                                                      \
-	{                                                                                                              \
-		kvm_events_boot(cpu, flaw);                                                                            \
-	}
+#define PROMPT_RELOAD 5000
+#define SHORT_PERIOD 16
+#define NEAR_OVERFLOW 100000
 
-#define WITH_EVENTS(function)                                                                                          \
-	.layer = {.boot = (function),                                                                                  \
-		  .after = kvm_events_after,                                                                           \
-		  .program = kvm_events_program,                                                                       \
-		  .step = kvm_events_step,                                                                             \
-		  .stepped = kvm_events_stepped,                                                                       \
-		  .overflow = kvm_events_overflow,                                                                     \
-		  .budget = kvm_events_budget}
-
-KVM_FLAW(ignore_mask, KVM_IGNORES_MASK)
-KVM_FLAW(offset_period, KVM_OFFSETS_PERIOD)
-KVM_FLAW(overflow_on_write, KVM_OVERFLOWS_ON_WRITE)
-KVM_FLAW(lose_lone_event, KVM_LOSES_LONE_EVENT)
-KVM_FLAW(sleep_on_overflow, KVM_SLEEPS_ON_OVERFLOW)
-KVM_FLAW(trace_branches, KVM_TRACES_BRANCHES)
-
-FAULT("kvm-trapped-ignore-mask", ON_BOTH, "count.combined", "fail", "trapped instructions count whatever the mask",
-      WITH_EVENTS(ignore_mask));
-FAULT("kvm-write-offset", ON_BOTH, "overflow.reload", "fail",
-      "after a write to a running counter, the overflow is late by what was counted before",
-      WITH_EVENTS(offset_period));
-FAULT("kvm-write-overflows", ON_BOTH, "overflow.quiet", "fail",
-      "a write of 0 to a running counter of instructions is taken for an overflow", WITH_EVENTS(overflow_on_write));
-FAULT("kvm-lost-overflow", ON_BOTH, "overflow.points", "fail",
-      "a wrap by the one event between two trapped instructions goes unnoticed", WITH_EVENTS(lose_lone_event));
-FAULT("kvm-overflow-in-halt", ON_AMD, "count.halt", "warn",
-      "the interrupt of an overflow on HLT waits for the halt's end", WITH_EVENTS(sleep_on_overflow));
-FAULT("kvm-branch-period-one", ON_INTEL, "overflow.edges", "fail",
-      "a counter that is enabled one branch short of overflow stands still", WITH_EVENTS(trace_branches));
-
-/* In the faults below, a counter's fault_state says that its next overflow will be silent. */
-static void stay_silent(struct sim_cpu *cpu, struct overflow *overflow)
+static void boot_with_flaw(struct sim_cpu *cpu)
 {
-	overflow->interrupts &= !cpu->counters[overflow->counter].fault_state;
+	kvm_events_boot(cpu, (unsigned)planted->amount);
 }
 
+#define KVM_FLAW(flaw)                                                                                                 \
+	.amount = (flaw), .layer = {.boot = boot_with_flaw,                                                            \
+				    .after = kvm_events_after,                                                         \
+				    .program = kvm_events_program,                                                     \
+				    .step = kvm_events_step,                                                           \
+				    .stepped = kvm_events_stepped,                                                     \
+				    .overflow = kvm_events_overflow,                                                   \
+				    .budget = kvm_events_budget}
+
+FAULT("kvm-trapped-ignore-mask", ON_BOTH, "count.combined", "fail", "trapped instructions count whatever the mask",
+      KVM_FLAW(KVM_IGNORES_MASK));
+FAULT("kvm-write-offset", ON_BOTH, "overflow.reload", "fail",
+      "after a write to a running counter, the overflow is late by what was counted before",
+      KVM_FLAW(KVM_OFFSETS_PERIOD));
+FAULT("kvm-write-overflows", ON_BOTH, "overflow.quiet", "fail",
+      "a write of 0 to a running counter of instructions is taken for an overflow", KVM_FLAW(KVM_OVERFLOWS_ON_WRITE));
+FAULT("kvm-lost-overflow", ON_BOTH, "overflow.points", "fail",
+      "a wrap by the one event between two trapped instructions goes unnoticed", KVM_FLAW(KVM_LOSES_LONE_EVENT));
+FAULT("kvm-overflow-in-halt", ON_AMD, "count.halt", "warn",
+      "the interrupt of an overflow on HLT waits for the halt's end", KVM_FLAW(KVM_SLEEPS_ON_OVERFLOW));
+FAULT("kvm-branch-period-one", ON_INTEL, "overflow.edges", "fail",
+      "a counter that is enabled one branch short of overflow stands still", KVM_FLAW(KVM_TRACES_BRANCHES));
+
+/* In the next three faults, a counter's fault_state says that its next overflow will be silent. */
 static void note_start_without_interrupt(struct sim_cpu *cpu)
 {
 	for_each_in_set(index, cpu->present & ~cpu->running)
 		cpu->counters[index].fault_state = !cpu->counters[index].config.interrupts;
+}
+
+static void stay_silent(struct sim_cpu *cpu, struct overflow *overflow)
+{
+	overflow->interrupts &= !cpu->counters[overflow->counter].fault_state;
 }
 
 FAULT("interrupt-bit-stale", ON_INTEL, "overflow.edges", "fail",
@@ -63,6 +59,62 @@ static void note_start_from_zero(struct sim_cpu *cpu)
 FAULT("start-from-zero-never-samples", ON_AMD, "overflow.edges", "fail",
       "a counter that is started on 0 has no period, whatever is written to it then",
       .layer = {.program = note_start_from_zero, .overflow = stay_silent});
+
+static void note_late_reload(struct sim_cpu *cpu, struct access *access)
+{
+	(void)cpu;
+	if (is_write(access, ROLE_COUNTER) && access->previous < BIT(30))
+		access->counter->fault_state = access->previous > PROMPT_RELOAD && access->counter->config.interrupts;
+}
+
+FAULT("late-reload-disarms", ON_AMD, "overflow.handlers", "fail",
+      "a counter that is reloaded long after its overflow does not interrupt at the next",
+      .layer = {.after = note_late_reload, .overflow = stay_silent});
+
+/* fault_state says that the counter was written while it ran, and so has a stale period. */
+static void keep_period(struct sim_cpu *cpu, struct access *access)
+{
+	if (is_write(access, ROLE_COUNTER))
+		access->counter->fault_state = is_running(cpu, access->counter);
+	for_each_in_set(index, cpu->present & ~cpu->running)
+		cpu->counters[index].fault_state = 0;
+}
+
+static void miss_stale_overflow(struct sim_cpu *cpu, struct overflow *overflow)
+{
+	if (cpu->counters[overflow->counter].fault_state)
+		overflow->interrupts = overflow->sets_status = false;
+}
+
+FAULT("kvm-stale-period-intel", ON_BOTH, "overflow.reload", "fail",
+      "a write to a running counter changes its value but not when it overflows",
+      .layer = {.after = keep_period, .overflow = miss_stale_overflow});
+
+/* fault_state says that the last value written was a short period. */
+static void note_short_period(struct sim_cpu *cpu, struct access *access)
+{
+	(void)cpu;
+	if (is_write(access, ROLE_COUNTER))
+		access->counter->fault_state = counter_mask(access->counter) - access->counter->value < SHORT_PERIOD;
+}
+
+FAULT("short-period-lost", ON_BOTH, "overflow.periods", "fail", "a period of 16 or less wraps unnoticed",
+      .layer = {.after = note_short_period, .overflow = miss_stale_overflow});
+
+static void keep_old_deadline(struct sim_cpu *cpu, struct access *access)
+{
+	if (!is_write(access, ROLE_COUNTER) || !is_running(cpu, access->counter) || !access->counter->config.interrupts)
+		return;
+
+	u64 left = counter_mask(access->counter) - access->previous;
+
+	if (left < NEAR_OVERFLOW)
+		raise_pmi(cpu, left + 1, false);
+}
+
+FAULT("old-period-interrupts", ON_AMD, "overflow.reload", "fail",
+      "a running counter that is given a longer period still interrupts at the end of the old one",
+      .layer.after = keep_old_deadline);
 
 /* fault_state is the period that was written last. */
 static void note_period(struct sim_cpu *cpu, struct access *access)

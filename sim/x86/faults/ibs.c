@@ -3,19 +3,25 @@
 #include "sim/x86/faults/fault.h"
 
 #define MAX_CNT 0xffffULL
-#define FETCH_CNT (0xffffULL << 16)
-#define OP_CNT_CTL BIT(19)
-#define RAND_EN BIT(57)
 
 static void misplace_samples(struct sim_cpu *cpu, struct access *access)
 {
 	(void)cpu;
-	if (access->kind == ACCESS_RDMSR && (access->address == IBS_OP_RIP || access->address == IBS_FETCH_LIN_AD))
+	if (reads(access, IBS_OP_RIP) || reads(access, IBS_FETCH_LIN_AD))
 		access->value &= low_bits(16);
 }
 
 FAULT("ibs-wrong-address", "sim:barcelona", "ibs.samples", "fail", "a sample's address keeps only its low 16 bits",
       .layer.after = misplace_samples);
+
+static void tag_no_fetch(struct sim_cpu *cpu, struct access *access)
+{
+	(void)cpu;
+	if (writes(access, IBS_FETCH_CTL))
+		access->value &= ~IBS_FETCH_EN;
+}
+
+FAULT("ibs-no-fetch", "sim:barcelona", "ibs.samples", "fail", "no fetch is ever tagged", .layer.before = tag_no_fetch);
 
 static void be_zen4(struct sim_cpu *cpu)
 {
@@ -24,14 +30,6 @@ static void be_zen4(struct sim_cpu *cpu)
 	*find_msr(cpu, IBS_CTL)->storage = IBS_CTL_LVT_OFFSET_VALID | 1;
 }
 
-static void tag_no_fetch(struct sim_cpu *cpu, struct access *access)
-{
-	(void)cpu;
-	if (access->kind == ACCESS_WRMSR && access->address == IBS_FETCH_CTL)
-		access->value &= ~IBS_FETCH_EN;
-}
-
-FAULT("ibs-no-fetch", "sim:barcelona", "ibs.samples", "fail", "no fetch is ever tagged", .layer.before = tag_no_fetch);
 FAULT("ibs-loop-buffer", "sim:barcelona", "ibs.samples", "warn",
       "no fetch of a short loop is tagged, on a Zen 4, which has a loop buffer",
       .layer = {.boot = be_zen4, .before = tag_no_fetch});
@@ -45,19 +43,8 @@ static void lose_to_ibs(struct sim_cpu *cpu, struct overflow *overflow)
 
 FAULT("ibs-starves-counters", "sim:barcelona", "ibs.shared-nmi", "fail", "counters do not interrupt while IBS is on",
       .layer.overflow = lose_to_ibs);
-
-static bool writes(const struct access *access, u32 number)
-{
-	return access->kind == ACCESS_WRMSR && access->address == number;
-}
-
-static void drop_random_enable(struct sim_cpu *cpu)
-{
-	find_msr(cpu, IBS_FETCH_CTL)->writable &= ~RAND_EN;
-}
-
 FAULT("ibs-bit-dropped", "sim:barcelona", "ibs.controls", "fail", "IbsRandEn reads 0",
-      .layer.boot = drop_random_enable);
+      ALTERS(.number = IBS_FETCH_CTL, .lost = IBS_RAND_EN));
 
 static void enable_by_period(struct sim_cpu *cpu, struct access *access)
 {
@@ -84,7 +71,7 @@ static void keep_fetch_count(struct sim_cpu *cpu, struct access *access)
 {
 	(void)cpu;
 	if (writes(access, IBS_FETCH_CTL) && (access->previous & IBS_FETCH_EN))
-		access->value |= access->previous & FETCH_CNT;
+		access->value |= access->previous & IBS_FETCH_CNT;
 }
 
 FAULT("ibs-fetch-count-kept", "sim:barcelona", "ibs.controls", "fail",
@@ -93,7 +80,7 @@ FAULT("ibs-fetch-count-kept", "sim:barcelona", "ibs.controls", "fail",
 static void hide_op_count(struct sim_cpu *cpu, struct access *access)
 {
 	(void)cpu;
-	if (access->kind == ACCESS_RDMSR && access->address == IBS_OP_CTL)
+	if (reads(access, IBS_OP_CTL))
 		access->value &= low_bits(32);
 }
 
@@ -102,7 +89,7 @@ FAULT("ibs-op-count-zero", "sim:shanghai", "ibs.controls", "fail", "IbsOpCurCnt 
 static void count_no_ops(struct sim_cpu *cpu, struct access *access)
 {
 	(void)cpu;
-	if (writes(access, IBS_OP_CTL) && (access->value & OP_CNT_CTL))
+	if (writes(access, IBS_OP_CTL) && (access->value & IBS_OP_CNT_CTL))
 		access->value &= ~IBS_OP_EN;
 }
 

@@ -1,12 +1,10 @@
 /* Faults of last branch records. The errata are in Linux's arch/x86/events/intel/lbr.c. */
-#include "sim/x86/families/amd.h"
 #include "sim/x86/families/intel.h"
 #include "sim/x86/faults/fault.h"
 
 #define HOST_ADDRESS 0x01ffffff81e01234ULL /* in the bits that every format keeps */
-#define FEATURE_ARCHITECTURAL_LBR (1U << 19)
-#define LBR_CTL_EVERYTHING 0x7f0007
 #define CALLS (BIT(BRANCH_CALL) | BIT(BRANCH_INDIRECT_CALL))
+#define LBR_CTL_EVERYTHING 0x7f0007
 
 #define LBR_FAULT(name, targets, experiment, verdict, summary, ...)                                                    \
 	FAULT(name, targets, experiment, verdict, summary, .needs_lbr = true, __VA_ARGS__)
@@ -116,7 +114,7 @@ LBR_FAULT("lbr-shows-kernel", ON_BOTH, "lbr.filters", "fail", "the filter never 
 
 static void never_freeze(struct sim_cpu *cpu, struct access *access)
 {
-	if (access->kind == ACCESS_WRMSR && access->address == IA32_DEBUGCTL)
+	if (writes(access, IA32_DEBUGCTL))
 		cpu->debug_control &= ~DEBUGCTL_FREEZE_LBRS_ON_PMI;
 }
 
@@ -152,17 +150,9 @@ static void start_recording(struct sim_cpu *cpu)
 
 LBR_FAULT("lbr-on-at-boot", ON_INTEL, "register.boot-state", "warn",
 	  "the CPU starts with its LBR on, which Linux allows for since 6.12.16", .layer.boot = start_recording);
-
-static void hide_architectural(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cpuid *result)
-{
-	(void)cpu;
-	if (leaf == 7 && subleaf == 0)
-		result->edx &= ~FEATURE_ARCHITECTURAL_LBR;
-}
-
 LBR_FAULT("kvm-offers-legacy-lbr", ON_INTEL, "register.cpuid", "warn",
 	  "a host's architectural LBR is offered as a legacy one (before Linux 6.1.29)", .min_version = 5,
-	  .layer.cpuid = hide_architectural);
+	  MISREPORTS(7, .cleared.edx = FEATURE_ARCHITECTURAL_LBR));
 
 static void add_top_of_stack(struct sim_cpu *cpu)
 {

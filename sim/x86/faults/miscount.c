@@ -1,56 +1,39 @@
-/* Counts that are too high or too low, and readings that shrink. */
+/* Counts of instructions and branches that are a little too high or too low. */
 #include "sim/x86/disturbance.h"
 #include "sim/x86/families/amd.h"
 #include "sim/x86/families/kvm.h"
 #include "sim/x86/faults/fault.h"
 
+#define TRAPPED (BIT(STEP_CPUID) | BIT(STEP_ACCESS))
+#define REPLAYED_LOCK_CHANCES 64
 #define SMI_INTERVAL 1500000
 #define SMI_INSTRUCTIONS 3000
-#define REPLAYED_LOCK_CHANCES 64
+#define EVENTS_LOST_IN_PMI 200
 #define JUMP_INTERVAL 4000000
 #define JUMP BIT(20)
 
-static void skip_emulated(struct sim_cpu *cpu, struct step *step)
-{
-	(void)cpu;
-	if (is_trapped(step))
-		step->events[EVENT_INSTRUCTIONS]--;
-}
-
 FAULT("kvm-emulated-insn-uncounted", ON_BOTH ",sim:kvm-amd", "count.trapped", "fail",
-      "instructions that the hypervisor completes are not counted", .layer.step = skip_emulated);
-
-static void count_cpuid_as_branch(struct sim_cpu *cpu, struct step *step)
-{
-	(void)cpu;
-	if (step->kind == STEP_CPUID)
-		step->events[EVENT_BRANCHES]++;
-}
-
+      "instructions that the hypervisor completes are not counted", ADDS(TRAPPED, EVENT_INSTRUCTIONS, -1));
+FAULT("trapped-counted-thrice", ON_INTEL, "count.trapped", "fail",
+      "an instruction that the hypervisor completes counts as three", ADDS(TRAPPED, EVENT_INSTRUCTIONS, 2));
 FAULT("cpuid-counted-as-branch", ON_INTEL, "count.trapped", "fail", "CPUID also counts as a branch",
-      .layer.step = count_cpuid_as_branch);
-
-static void take_host_tick(struct sim_cpu *cpu, const struct step *step)
-{
-	(void)step;
-	kvm_take_host_tick(cpu, &cpu->fault_state, true);
-}
-
-static u64 until_memo(const struct sim_cpu *cpu)
-{
-	return instructions_until(cpu, cpu->fault_state);
-}
-
-FAULT("amd-vmrun-overcount", ON_AMD, "count.repeatable", "warn",
-      "each return from the host counts as an instruction and a branch",
-      .layer = {.step = kvm_count_entry, .stepped = take_host_tick, .budget = until_memo});
-
-static void surcharge_far_transfers(struct sim_cpu *cpu, struct step *step)
-{
-	(void)cpu;
-	step->events[EVENT_INSTRUCTIONS] += step->events[EVENT_FAR_TRANSFERS];
-	step->events[EVENT_BRANCHES] += step->events[EVENT_FAR_TRANSFERS];
-}
+      ADDS(BIT(STEP_CPUID), EVENT_BRANCHES, 1));
+FAULT("cpuid-adds-conditional", ON_AMD ",sim:kvm-amd", "count.trapped", "fail", "CPUID counts as a conditional branch",
+      ADDS(BIT(STEP_CPUID), EVENT_CONDITIONAL_BRANCHES, 1));
+FAULT("x86-interrupt-overcount", ON_BOTH, "count.interrupts", "warn",
+      "each interrupt adds two instructions to the code that it interrupts, where healthy cores add one at most",
+      ADDS(BIT(STEP_INTERRUPT), EVENT_INSTRUCTIONS, 2));
+FAULT("interrupt-adds-conditional", ON_BOTH, "count.interrupts", "warn", "each interrupt adds a conditional branch",
+      ADDS(BIT(STEP_INTERRUPT), EVENT_CONDITIONAL_BRANCHES, 1));
+FAULT("host-adds-conditional", ON_KVM, "count.replay", "warn",
+      "each of the host's own interrupts adds a conditional branch",
+      ADDS(BIT(STEP_UNSEEN), EVENT_CONDITIONAL_BRANCHES, 1));
+FAULT("lock-counted-as-branch", ON_INTEL, "count.classes", "warn",
+      "a locked instruction counts as a conditional branch",
+      ALSO_COUNTS(EVENT_LOCKED, BIT(EVENT_BRANCHES) | BIT(EVENT_CONDITIONAL_BRANCHES)));
+FAULT("far-overcount", ON_BOTH, "count.far", "fail",
+      "far transfers and IRET count twice, on a part with no such erratum",
+      ALSO_COUNTS(EVENT_FAR_TRANSFERS, BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES)));
 
 static void be_sierra_forest(struct sim_cpu *cpu)
 {
@@ -58,11 +41,38 @@ static void be_sierra_forest(struct sim_cpu *cpu)
 }
 
 FAULT("atom-inst-overcount", ON_INTEL, "count.far", "warn",
-      "far transfers and IRET count twice, on a Sierra Forest, which has that erratum",
-      .layer = {.boot = be_sierra_forest, .step = surcharge_far_transfers});
+      "far transfers and IRET count twice, on a Sierra Forest, which has that erratum", .layer.boot = be_sierra_forest,
+      ALSO_COUNTS(EVENT_FAR_TRANSFERS, BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES)));
 
-FAULT("far-overcount", ON_BOTH, "count.far", "fail",
-      "far transfers and IRET count twice, on a part with no such erratum", .layer.step = surcharge_far_transfers);
+static void skip_far_branches(struct sim_cpu *cpu, struct step *step)
+{
+	(void)cpu;
+	step->events[EVENT_BRANCHES] -= MIN(step->events[EVENT_FAR_TRANSFERS], step->events[EVENT_BRANCHES]);
+}
+
+FAULT("far-transfers-no-branches", ON_AMD, "count.far", "warn", "far transfers are left out of the count of branches",
+      .layer.step = skip_far_branches);
+
+/* Each pass of a REP takes an instruction's time. */
+static void count_passes(struct sim_cpu *cpu, struct step *step)
+{
+	u64 passes = step->events[EVENT_CYCLES] * cpu->instructions_per_cycle;
+
+	if (step->kind == STEP_RUN && passes >= step->retired + cpu->instructions_per_cycle)
+		step->events[EVENT_INSTRUCTIONS] = passes;
+}
+
+FAULT("rep-counts-passes", ON_BOTH, "count.classes", "warn", "each pass of a REP counts as an instruction",
+      .layer.step = count_passes);
+
+static void count_refused_rdpmc(struct sim_cpu *cpu, struct access *access)
+{
+	if (access->kind == ACCESS_RDPMC && !access->counter)
+		retire_trapped(cpu, STEP_ACCESS, access->cost);
+}
+
+FAULT("faulting-rdpmc-counted", ON_INTEL, "count.classes", "warn",
+      "an RDPMC that the hypervisor refuses counts as a retired instruction", .layer.before = count_refused_rdpmc);
 
 static void speculate_past_locks(struct sim_cpu *cpu)
 {
@@ -85,6 +95,22 @@ FAULT("zen-speclockmap", ON_AMD, "count.lock-speculation", "warn",
       "lock speculation is on, and work undone after a locked instruction stays counted",
       .min_version = AMD_CORE_EXTENSION, .layer = {.boot = speculate_past_locks, .step = replay_after_locks});
 
+static void take_host_tick(struct sim_cpu *cpu, const struct step *step)
+{
+	(void)step;
+	kvm_take_host_tick(cpu, &cpu->fault_state, true);
+}
+
+/* The CPU's fault_state is the time at which the next disturbance is due. */
+static u64 until_due(const struct sim_cpu *cpu)
+{
+	return instructions_until(cpu, cpu->fault_state);
+}
+
+FAULT("amd-vmrun-overcount", ON_AMD, "count.repeatable", "warn",
+      "each return from the host counts as an instruction and a branch",
+      .layer = {.step = kvm_count_entry, .stepped = take_host_tick, .budget = until_due});
+
 static void take_smi_in_ring_3(struct sim_cpu *cpu, const struct step *step)
 {
 	(void)step;
@@ -94,18 +120,17 @@ static void take_smi_in_ring_3(struct sim_cpu *cpu, const struct step *step)
 
 FAULT("smi-leaks-into-counts", ON_BOTH, "count.smi", "warn",
       "firmware's SMI handler runs in ring 3, and so reaches user-only counts", .min_version = 3,
-      .layer = {.stepped = take_smi_in_ring_3, .budget = until_memo});
+      .layer = {.stepped = take_smi_in_ring_3, .budget = until_due});
 
-static void count_interrupt(struct sim_cpu *cpu, struct step *step)
+static void lose_events(struct sim_cpu *cpu, const struct step *step)
 {
-	(void)cpu;
-	if (step->kind == STEP_INTERRUPT)
-		step->events[EVENT_INSTRUCTIONS] += 2;
+	for_each_in_set(index, step->kind == STEP_DELIVERY ? cpu->running : 0)
+		if (!cpu->counters[index].config.interrupts)
+			cpu->counters[index].value -= MIN(cpu->counters[index].value, EVENTS_LOST_IN_PMI);
 }
 
-FAULT("x86-interrupt-overcount", ON_BOTH, "count.interrupts", "warn",
-      "each interrupt adds two instructions to the code that it interrupts, where healthy cores add one at most",
-      .layer.step = count_interrupt);
+FAULT("interrupt-loses-events", ON_BOTH, "overflow.conserve", "fail",
+      "each overflow interrupt takes 200 events from the counters that only count", .layer.stepped = lose_events);
 
 /* fault_state is the instructions since the counter was started. */
 static void jump_in_long_run(struct sim_cpu *cpu, const struct step *step)
@@ -122,40 +147,3 @@ static void jump_in_long_run(struct sim_cpu *cpu, const struct step *step)
 FAULT("long-run-jumps", ON_BOTH, "count.long", "fail",
       "the last general counter jumps by 2^20 after 4 million instructions without a stop",
       .layer.stepped = jump_in_long_run);
-
-/* fault_state is what the last read returned. */
-static void roll_back(struct sim_cpu *cpu, struct access *access)
-{
-	struct counter *counter = last_counter(cpu);
-
-	if (access->counter != counter)
-		return;
-	if (access->kind == ACCESS_WRMSR) {
-		counter->fault_state = 0;
-		return;
-	}
-
-	u64 taken_back = random_between(&cpu->random, 1, 9);
-
-	if (is_running(cpu, counter) && counter->fault_state > taken_back && one_in(cpu, 32))
-		counter->value = counter->fault_state - taken_back;
-	counter->fault_state = counter->value;
-}
-
-FAULT("roll-back", ON_BOTH, "shrink.reads", "fail",
-      "the last general counter now and then reads up to 9 lower than before", .layer.before = roll_back);
-
-static void tear_read(struct sim_cpu *cpu, struct access *access)
-{
-	if (access->counter != last_counter(cpu))
-		return;
-
-	u64 high_half = access->counter->value & ~low_bits(32);
-
-	if (access->kind != ACCESS_WRMSR)
-		access->value = (access->value & low_bits(32)) | access->counter->fault_state;
-	access->counter->fault_state = high_half;
-}
-
-FAULT("torn-read", ON_BOTH, "shrink.reads", "fail", "the last general counter's high half lags one read behind a carry",
-      .layer.after = tear_read);

@@ -1,14 +1,19 @@
 /* Faults of PEBS. Those with an erratum's number are Core 2's (Linux, intel_clovertown_quirk). */
 #include "sim/x86/families/pebs.h"
-
 #include "sim/x86/families/intel.h"
 #include "sim/x86/families/kvm.h"
 #include "sim/x86/faults/fault.h"
 
-#define HOST_ADDRESS 0xffffffff81e01234ULL
 #define CAPABILITIES_OF_PEBS 0x4fc0ULL
+#define HOST_ADDRESS 0xffffffff81e01234ULL
 #define BASIC_WORDS 4
 #define LBR_GROUP_WORDS(groups) (3 * (bit_field(groups, 31, 24) + 1))
+
+#define PEBS_FAULT(name, experiment, verdict, summary, ...)                                                            \
+	FAULT(name, ON_INTEL, experiment, verdict, summary, .needs_pebs = true, __VA_ARGS__)
+
+#define ADAPTIVE_FAULT(name, verdict, summary, ...)                                                                    \
+	FAULT(name, ON_INTEL, "pebs.records", verdict, summary, .needs_adaptive_pebs = true, __VA_ARGS__)
 
 /* These are words of an adaptive record. */
 enum {
@@ -17,11 +22,6 @@ enum {
 	COUNTERS,
 	TSC,
 };
-
-#define PEBS_FAULT(name, experiment, verdict, summary, ...)                                                            \
-	FAULT(name, ON_INTEL, experiment, verdict, summary, .needs_pebs = true, __VA_ARGS__)
-#define ADAPTIVE_FAULT(name, verdict, summary, ...)                                                                    \
-	FAULT(name, ON_INTEL, "pebs.records", verdict, summary, .needs_adaptive_pebs = true, __VA_ARGS__)
 
 static void ignore_rings(struct sim_cpu *cpu)
 {
@@ -82,7 +82,7 @@ PEBS_FAULT("pebs-keeps-overflow", "pebs.buffer", "warn", "a record leaves its co
 
 static void enable_for_all(struct sim_cpu *cpu, struct access *access)
 {
-	if (access->kind == ACCESS_WRMSR && access->address == IA32_PEBS_ENABLE && access->value)
+	if (writes(access, IA32_PEBS_ENABLE) && access->value)
 		cpu->pebs.enable |= access->previous;
 }
 
@@ -100,18 +100,11 @@ PEBS_FAULT("pebs-no-reload", "pebs.records", "fail", "a record does not reload t
 
 static void lose_records(struct sim_cpu *cpu, struct record *record)
 {
-	(void)cpu;
-	record->fits &= !(record->counters & BIT(2));
+	record->fits &= !(record->counters & faulty_counters(cpu));
 }
 
 PEBS_FAULT("pebs-counter-silent", "pebs.records", "fail", "counter 2 makes no records", .min_counters = 3,
-	   .layer.record = lose_records);
-
-static void lose_two_counters(struct sim_cpu *cpu, struct record *record)
-{
-	(void)cpu;
-	record->fits &= !(record->counters & (BIT(0) | BIT(1)));
-}
+	   .counters = BIT(2), .layer.record = lose_records);
 
 static void lose_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
 {
@@ -121,7 +114,8 @@ static void lose_branch(struct sim_cpu *cpu, struct lbr_entry *entry)
 
 PEBS_FAULT("kvm-host-takes-facilities", "pebs.records", "warn",
 	   "KVM's host has taken the LBR and moved counters 0 and 1, so these record nothing", .min_counters = 3,
-	   .layer.record = lose_two_counters, .layer.branch = lose_branch, .layer.cpuid = kvm_show_signature);
+	   .counters = BIT(0) | BIT(1), .layer.record = lose_records, .layer.branch = lose_branch,
+	   .layer.cpuid = kvm_show_signature);
 
 /* KVM stops a counter that the host has put on another, and the host puts a lone event on its first. */
 static void keep_first_counter(struct sim_cpu *cpu, struct record *record)
@@ -153,19 +147,13 @@ static void hide_format(struct sim_cpu *cpu, struct access *access)
 PEBS_FAULT("kvm-pebs-without-format", "register.cpuid", "warn",
 	   "PEBS is advertised with no format and no IA32_PEBS_ENABLE, as by QEMU's migratable -cpu host",
 	   .layer.before = hide_format);
-
-static void accept_any_enable(struct sim_cpu *cpu)
-{
-	find_msr(cpu, IA32_PEBS_ENABLE)->rule = WRITE_LENIENT;
-}
-
 PEBS_FAULT("pebs-reserved-accepted", "pebs.records", "warn", "IA32_PEBS_ENABLE takes a bit for a missing counter",
-	   .layer.boot = accept_any_enable);
+	   ALTERS(.number = IA32_PEBS_ENABLE, RULE(WRITE_LENIENT)));
 
 static void hide_enable(struct sim_cpu *cpu, struct access *access)
 {
 	(void)cpu;
-	if (access->kind == ACCESS_RDMSR && access->address == IA32_PEBS_ENABLE)
+	if (reads(access, IA32_PEBS_ENABLE))
 		access->value = 0;
 }
 

@@ -1,19 +1,13 @@
 /* Faults that take a second CPU to see. */
-#include "sim/x86/families/intel.h"
 #include "sim/x86/faults/fault.h"
 
+#define LEAKED_SHARE 4
 #define FIRST_LEAKING_EVENT 0xd0
 #define LAST_LEAKING_EVENT 0xd3
-#define LEAKED_SHARE 4
 
 static bool is_last_cpu(const struct sim_cpu *cpu)
 {
 	return cpu->index == cpu->machine->cpu_count - 1;
-}
-
-static struct sim_cpu *next_cpu(const struct sim_cpu *cpu)
-{
-	return sim_cpu((cpu->index + 1) % cpu->machine->cpu_count);
 }
 
 static void clear_on_last_cpu(struct sim_cpu *cpu)
@@ -36,6 +30,11 @@ static void advertise_one_fewer(const struct sim_cpu *cpu, u32 leaf, u32 subleaf
 FAULT("smp-counters-differ", ON_INTEL, "smp.capabilities", "fail",
       "the last CPU advertises one counter fewer, on a part that is not hybrid", .min_cpus = 2, .min_counters = 3,
       .layer.cpuid = advertise_one_fewer);
+
+static struct sim_cpu *next_cpu(const struct sim_cpu *cpu)
+{
+	return sim_cpu((cpu->index + 1) % cpu->machine->cpu_count);
+}
 
 static void count_on_next_cpu(struct sim_cpu *cpu, const struct step *step)
 {

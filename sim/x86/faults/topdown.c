@@ -2,31 +2,17 @@
 #include "sim/x86/families/intel.h"
 #include "sim/x86/faults/fault.h"
 
-#define SLOTS_COUNTER (FIRST_FIXED + 3)
-
 #define TOPDOWN_FAULT(name, experiment, verdict, summary, ...)                                                         \
 	FAULT(name, ON_INTEL, experiment, verdict, summary, .min_version = 5, __VA_ARGS__)
 
-static void count_nothing(struct sim_cpu *cpu)
-{
-	cpu->counters[SLOTS_COUNTER].config.event = EVENT_NONE;
-}
-
 TOPDOWN_FAULT("slots-stand-still", "topdown.slots", "fail", "fixed counter 3 counts nothing",
-	      .layer.program = count_nothing);
-
-static void count_cycles(struct sim_cpu *cpu)
-{
-	cpu->counters[SLOTS_COUNTER].config.event = EVENT_CYCLES;
-}
-
+	      SWAPS(FIXED(3), EVENT_SLOTS, EVENT_NONE));
 TOPDOWN_FAULT("slots-are-cycles", "topdown.slots", "warn", "fixed counter 3 counts one slot in a cycle",
-	      .layer.program = count_cycles);
+	      SWAPS(FIXED(3), EVENT_SLOTS, EVENT_CYCLES));
 
 static bool reads_metrics(const struct access *access)
 {
-	return access->address == (access->kind == ACCESS_RDPMC ? RDPMC_METRICS : IA32_PERF_METRICS) &&
-	       (access->kind == ACCESS_RDPMC || access->kind == ACCESS_RDMSR);
+	return reads(access, IA32_PERF_METRICS) || (access->kind == ACCESS_RDPMC && access->address == RDPMC_METRICS);
 }
 
 static void drop_back_end(struct sim_cpu *cpu, struct access *access)
@@ -64,7 +50,7 @@ TOPDOWN_FAULT("metrics-rdpmc-zero", "topdown.metrics", "fail", "RDPMC reads the 
 static void clear_on_write(struct sim_cpu *cpu, struct access *access)
 {
 	(void)cpu;
-	if (access->kind == ACCESS_WRMSR && access->address == IA32_PERF_METRICS)
+	if (writes(access, IA32_PERF_METRICS))
 		access->value = 0;
 }
 

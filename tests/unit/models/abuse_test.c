@@ -23,6 +23,7 @@ static void act(u64 *random)
 	switch (random_next(random) % 10) {
 	case 0:
 		sim_rdpmc(cpu, (u32)value & 0xc000003f, &value);
+		sim_rdpmc(cpu, 0x20000000, &value); /* the metrics, which are no counter */
 		break;
 	case 1:
 		assert_true(sim_models_msr(msr));

@@ -63,6 +63,8 @@ static void models_refuse_what_they_cannot_be(void **state)
 			    "the fault amd-late-nmi is for sim:amd, not sim:intel");
 	assert_string_equal(refusal("model=amd version=2 fault=status-never-set"),
 			    "the fault status-never-set needs version=3 or later");
+	assert_string_equal(refusal("model=intel fixed=3 fault=dead-slots-counter"),
+			    "the fault dead-slots-counter needs fixed=4 or more");
 	assert_string_equal(refusal("model=intel version=6 counters=9"), "");
 }
 
