@@ -22,6 +22,7 @@ struct suite_group {
 	const char *name, *title;
 	bool describes;	   /* it describes the machine, so a run of this group alone has tested nothing */
 	bool optional;	   /* most machines skip it, so a skip leaves no doubt about what was tested */
+	bool apart;	   /* a facility that counters and their interrupts do without, and so replay does too */
 	const char *flags; /* what `barepmu run` needs in order to run it, or NULL */
 	const struct suite_headline *headlines;
 	/*

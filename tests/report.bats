@@ -99,6 +99,16 @@ xpath() { xmllint --xpath "$1" - <<<"$output"; }
 	equal "$(answers <(records | sed "$failed; 2,5d" | frame aaaa fail))" "not tested, no, doubtful"
 }
 
+@test "a failure in a facility that replay does not use leaves its answer alone" {
+	local case group topic outcome
+	for case in lbr/sampling/{"fail/yes, no, yes","error/yes, unknown, yes"} {pebs,ibs}"/sampling/fail/yes, no, yes" \
+		"topdown/counting/fail/no, yes, yes" "smp/sampling/fail/yes, no, doubtful"; do
+		IFS=/ read -r group topic outcome _ <<<"$case"
+		printf '%s\n' "begin $group.a 0 n=4 bears=$topic" "result $group.a 0 $outcome" >more.txt
+		equal "$(answers <(records | cat - more.txt | frame aaaa "$outcome"))" "${case##*/}"
+	done
+}
+
 @test "the rerun line of a series has all its seeds, and that of one boot its own" {
 	local boot
 	for boot in 1 2; do

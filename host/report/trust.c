@@ -122,13 +122,15 @@ static const struct experiment *replay_without_its_event(const struct report *re
 	return NULL;
 }
 
-static struct trust judge_alone(const struct report *report, const struct topic *topic)
+/* For replay, what tests a facility that it does not use is left out. */
+static struct trust judge_alone(const struct report *report, const struct topic *topic, bool for_replay)
 {
 	const struct experiment *eventless = topic == &topics[REPLAY] ? replay_without_its_event(report) : NULL;
 	struct evidence evidence[STATUS_ERROR + 1] = {0};
 
 	for_each_item(experiment, report->run->experiments)
-		weigh(experiment, topic, evidence);
+		if (!for_replay || !suite_group_of(experiment->name)->apart)
+			weigh(experiment, topic, evidence);
 	if (evidence[STATUS_FAIL].count)
 		return blame(report, topic, evidence, STATUS_FAIL, "no");
 	if (report->run->problems.count)
@@ -148,14 +150,14 @@ static struct trust judge_alone(const struct report *report, const struct topic 
 /* Replay reads a count, and stops the program by an overflow interrupt, so it rests on both other topics. */
 struct trust trust_judge(const struct report *report, unsigned topic)
 {
-	struct trust trust = judge_alone(report, &topics[topic]);
+	struct trust trust = judge_alone(report, &topics[topic], topic == REPLAY);
 
 	if (topic != REPLAY || trust.status > STATUS_PASS || !strcmp(trust.answer, "no"))
 		return trust;
 	const char *lead = trust.status == STATUS_PASS ? "its own experiments passed, but " : "";
 
 	for (unsigned base = COUNTING; base < REPLAY; base++) {
-		enum status status = judge_alone(report, &topics[base]).status;
+		enum status status = judge_alone(report, &topics[base], true).status;
 		const char *why = arena_print(report->arena, "%sit rests on %s", lead, topics[base].key);
 
 		if (status == STATUS_FAIL)
