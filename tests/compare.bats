@@ -100,6 +100,16 @@ priced() {
 	equal "$(json '[.comparison.changes[].kind] | join(" ")')" "identity setting"
 }
 
+@test "where the host's Linux or QEMU came from is listed only if their versions do not tell it" {
+	on() { records | sed "1s/\$/ $*/" | frame dddd pass; }
+	changes 0 "changed host.kernel: 6.1.9 > 6.12.9" <(on host.kernel=6.1.9 host.kernel-from=6.1) <(on host.kernel=6.12.9)
+	changes 0 "" <(on host.kernel=6.12.9 host.kernel-from=6.12) <(on host.kernel=6.12.9)
+	changes 0 "changed host.kernel-from: absent > patched.deb" <(on host.kernel=6.12.9) \
+		<(on host.kernel=6.12.9 host.kernel-from=patched.deb)
+	changes 0 "changed host.qemu: 7.2 > 10.0" <(on host.qemu=7.2) <(on host.qemu=10.0 host.qemu-from=mine)
+	changes 0 "changed host.qemu-from: absent > mine" <(on host.qemu=7.2) <(on host.qemu=7.2 host.qemu-from=mine)
+}
+
 @test "another PMU or environment is status 2, though compare still shows the changes" {
 	for edit in s/intel-arch/amd/ s/=hardware/=virtual/; do
 		records | sed "$edit" | frame dddd pass >other.log

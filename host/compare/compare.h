@@ -45,6 +45,9 @@ void compare_runs(struct comparison *comparison);
 const char *comparison_mismatch(const struct comparison *comparison);
 bool comparison_finds_worse(const struct comparison *comparison, const struct experiment *experiment);
 
+/* Whether a key of the machine records tells two machines apart, and not merely two boots. */
+bool machines_differ_in(const struct run *old, const struct run *new, const char *key);
+
 /* The least change in a figure that counts: a share of its size and a fixed amount, or `least` if that is more. */
 struct margin {
 	double share, plus, least;

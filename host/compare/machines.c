@@ -7,10 +7,31 @@
 #include "host/support/strings.h"
 #include "lib/text.h"
 
-/* The clock's rate is measured, so it differs a little at each boot. */
-static bool is_same_rate(const char *before, const char *after)
+static bool is_alike(const struct run *old, const struct run *new, const char *key)
 {
-	return fabs(strtod(after, NULL) - strtod(before, NULL)) < strtod(before, NULL) / 100;
+	return !strcmp(run_machine(old, key), run_machine(new, key));
+}
+
+static bool is_series_or_default(const char *kernel)
+{
+	return text_has_pattern(kernel, "^([0-9.]*|latest)$");
+}
+
+bool machines_differ_in(const struct run *old, const struct run *new, const char *key)
+{
+	const char *before = run_machine(old, key), *after = run_machine(new, key);
+
+	if (!strcmp(before, after) || !strcmp(key, "host.repeat") || !strcmp(key, "date"))
+		return false;
+	/* The clock's rate is measured, so it differs a little at each boot. */
+	if (!strcmp(key, "ticks-per-second"))
+		return !(fabs(strtod(after, NULL) - strtod(before, NULL)) < strtod(before, NULL) / 100);
+	/* Where the host's QEMU or Linux came from is news only if it tells two builds of one version apart. */
+	if (!strcmp(key, "host.qemu-from"))
+		return is_alike(old, new, "host.qemu");
+	if (!strcmp(key, "host.kernel-from"))
+		return is_alike(old, new, "host.kernel") && !(is_series_or_default(before) && is_series_or_default(after));
+	return true;
 }
 
 static bool is_loss(const char *key, const char *before, const char *after)
@@ -25,8 +46,7 @@ static void compare_key(struct comparison *comparison, const char *key)
 {
 	const char *before = run_machine(comparison->old, key), *after = run_machine(comparison->new, key);
 
-	if (!strcmp(before, after) || run_key_varies(key) ||
-	    (!strcmp(key, "ticks-per-second") && is_same_rate(before, after)))
+	if (!machines_differ_in(comparison->old, comparison->new, key))
 		return;
 	comparison_add(comparison, (struct change){text_after(key, "host.") ? CHANGE_SETTING : CHANGE_IDENTITY,
 						   is_loss(key, before, after) ? EFFECT_WORSE : EFFECT_NEUTRAL, key,

@@ -141,7 +141,7 @@ static void add_own_keys(struct fleet *fleet, const struct fleet_group *group, G
 	for_each_item(pair, group->members.items[0]->run->machine) {
 		const char *theirs = run_machine(usual->members.items[0]->run, pair->key);
 
-		if (strcmp(theirs, pair->value) != 0 && !run_key_varies(pair->key) &&
+		if (machines_differ_in(usual->members.items[0]->run, group->members.items[0]->run, pair->key) &&
 		    all_have(usual, pair->key, theirs) && all_have(group, pair->key, pair->value))
 			strings_addf(keys, "%s=%s", pair->key, pair->value);
 	}

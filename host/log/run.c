@@ -54,11 +54,6 @@ void run_set_machine(struct run *run, const char *key, const char *value)
 		*list_add(&run->arena, &run->machine) = (struct pair){key, value};
 }
 
-bool run_key_varies(const char *key)
-{
-	return !strcmp(key, "host.repeat") || !strcmp(key, "date");
-}
-
 bool run_is_simulated(const struct run *run)
 {
 	return !strcmp(run_machine(run, "environment"), "simulated");

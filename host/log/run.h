@@ -129,8 +129,6 @@ void run_set_source(struct run *run, const char *path);
 /* A key of the machine records. */
 const char *run_machine(const struct run *run, const char *key);
 void run_set_machine(struct run *run, const char *key, const char *value);
-/* Whether the key tells one boot from another, and says nothing of the machine. */
-bool run_key_varies(const char *key);
 bool run_is_simulated(const struct run *run);
 bool run_is_complete(const struct run *run);
 bool run_has_several_cpus(const struct run *run);
