@@ -116,8 +116,7 @@ static int explain(int argc, char **argv)
 	if (!shipped_path(MANUAL))
 		return EXIT_ERROR;
 	struct arena arena = {0};
-	const struct report report = {.arena = &arena};
-	const struct terminal terminal = terminal_open(stdout, &report);
+	const struct terminal terminal = terminal_open(stdout, &arena);
 	const char *name = names->pdata[0];
 	bool found = explain_experiment(&terminal, name);
 

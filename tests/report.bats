@@ -126,6 +126,23 @@ xpath() { xmllint --xpath "$1" - <<<"$output"; }
 	equal "$(grep -c '<b>c40000</b>\|<th>m40000<' many.html)" 2
 }
 
+@test "known failures, causes, scripts, and costs whose method changed take linear time" {
+	many() { seq 20000 | sed "s/.*/$2/; \$s/\$/\\nresult $1 0 pass/"; }
+	# in_time STATUS ARGUMENT...
+	in_time() { exits "$1" bash -c 'ulimit -t 2 && exec barepmu "$@" >out.txt' - "${@:2}"; }
+	{
+		many count.exact 'check count.exact 0 c& fail missed=1\/4 workloads=w\nstatement count.exact 0 c& fail end line=1'
+		many a.b 'check a.b 0 c& fail missed=1\/4 events=e'
+	} | frame aaaa fail >checks.log
+	seq -f '* c%g' 20000 >known.txt
+	in_time 0 report --format tap --expect known.txt checks.log
+	in_time 1 report --format script checks.log
+	many cost.read 'metric cost.read 0 m& samples=1 min=1 median=1 p99=1 max=1' >metrics.txt
+	frame aaaa pass <metrics.txt >old.log
+	sed '/^metric/s/$/ copies=8/' metrics.txt | frame aaaa pass >new.log
+	in_time 0 compare old.log new.log
+}
+
 @test "the closing lines claim nothing that was not tested" {
 	equal "$(answers <(records | head -8 | frame aaaa pass))" "yes, not tested, partly tested"
 	equal "$(answers <(records | sed '10d; $s/pass/skip reason=none/' | frame aaaa pass))" "yes, not tested, partly tested"

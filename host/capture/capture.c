@@ -126,7 +126,7 @@ static bool open_log(struct capture *capture, GPtrArray *devices, const struct r
 static int capture_and_report(struct capture *capture, struct report_options *options)
 {
 	complain("listening to %s", capture->source.name);
-	capture->reader = log_reader_new(PROGRESS_ALWAYS, report_boot_choice(options, 0));
+	capture->reader = log_reader_new(PROGRESS_ALWAYS, report_boot_choice(options));
 	listen_to_machine(capture);
 	g_autofree char *why = explain_end(capture, source_close(&capture->source));
 

@@ -28,8 +28,7 @@ void comparison_add(struct comparison *comparison, struct change change)
 	change.detail = change.detail ? change.detail : "";
 	if (known && change.kind == CHANGE_VERDICT && change.effect == EFFECT_WORSE) {
 		change.effect = EFFECT_KNOWN;
-		change.detail =
-			arena_print(comparison->arena, "%s%s%s", known, *change.detail ? "; " : "", change.detail);
+		change.detail = arena_join(comparison->arena, known, "; ", change.detail);
 	}
 	*list_add(comparison->arena, &comparison->changes) = change;
 	if (change.effect != EFFECT_WORSE)
@@ -66,21 +65,13 @@ static bool may_be_barepmus(const struct comparison *comparison, const struct ch
 	       strcmp(run_machine(comparison->old, "build"), run_machine(comparison->new, "build")) != 0;
 }
 
-/* A miss may keep an experiment from going on to its other checks. */
-static bool has_new_miss(const struct experiment *old, const struct experiment *new)
-{
-	for_each_match(pair, match_checks(old, new))
-		if (!pair->old && check_warns_steadily(pair->new))
-			return true;
-	return false;
-}
-
-static void judge_dropped(const struct subject *subject, const struct check *old, struct change *change)
+static void judge_dropped(const struct comparison *comparison, const struct check *old, bool after_new_miss,
+			  struct change *change)
 {
 	/* Some checks are written only when they have something to say: of a fault, or of a disturbance. */
 	if (!strcmp(old->name, "no-fault")) {
 		change->effect = EFFECT_BETTER;
-	} else if (may_be_barepmus(subject->comparison, old) && !subject->has_new_miss) {
+	} else if (may_be_barepmus(comparison, old) && !after_new_miss) {
 		change->effect = EFFECT_NEUTRAL;
 		change->detail = "dropped: the new run's barepmu does not make this check here";
 	} else if (old->status == STATUS_WARN) {
@@ -109,7 +100,8 @@ static void judge_miss(const struct comparison *comparison, const struct check *
 		change->detail = arena_print(comparison->arena, "%s; %s", how, change->detail);
 }
 
-static void compare_check(const struct subject *subject, const struct check *old, const struct check *new)
+static void compare_check(const struct subject *subject, const struct check *old, const struct check *new,
+			  bool after_new_miss)
 {
 	struct comparison *comparison = subject->comparison;
 	enum status before = old ? old->status : STATUS_SKIP, after = new ? new->status : STATUS_SKIP;
@@ -123,7 +115,7 @@ static void compare_check(const struct subject *subject, const struct check *old
 	};
 
 	if (!new)
-		judge_dropped(subject, old, &change);
+		judge_dropped(comparison, old, after_new_miss, &change);
 	else if (after > STATUS_PASS)
 		judge_miss(comparison, old, new, &change);
 	else if (!old && may_be_barepmus(comparison, new))
@@ -132,6 +124,17 @@ static void compare_check(const struct subject *subject, const struct check *old
 		return;
 	change.subject = arena_print(comparison->arena, "%s %s", subject->label, new ? new->name : old->name);
 	comparison_add(comparison, change);
+}
+
+/* A miss may keep an experiment from going on to its other checks. The checks that were dropped come last. */
+static void compare_checks(const struct subject *subject)
+{
+	bool after_new_miss = false;
+
+	for_each_match(pair, match_checks(subject->old, subject->new)) {
+		compare_check(subject, pair->old, pair->new, after_new_miss);
+		after_new_miss |= !pair->old && check_warns_steadily(pair->new);
+	}
 }
 
 static bool ran_through(const struct experiment *experiment)
@@ -154,6 +157,7 @@ static void compare_outcomes(const struct subject *subject)
 						    .after = new ? status_name(after) : ABSENT,
 						    .detail = new ? new->reason : "",
 						    .experiment = new,
+						    .experiment_is_new = !old,
 					    });
 }
 
@@ -170,8 +174,7 @@ static void compare_ends(const struct subject *subject)
 static void compare_experiment(struct comparison *comparison, const struct experiment *old,
 			       const struct experiment *new, bool with_cpu)
 {
-	struct subject subject = {comparison, old, new, experiment_label(comparison->arena, new ? new : old, with_cpu),
-				  false};
+	struct subject subject = {comparison, old, new, experiment_label(comparison->arena, new ? new : old, with_cpu)};
 	bool both_ran = ran_through(old) && ran_through(new);
 
 	/* Where both ran, the checks tell the story, unless the status rests on none of them. */
@@ -181,20 +184,24 @@ static void compare_experiment(struct comparison *comparison, const struct exper
 		return;
 	compare_ends(&subject);
 	compare_features(&subject);
-	subject.has_new_miss = has_new_miss(old, new);
-	for_each_match(pair, match_checks(old, new))
-		compare_check(&subject, pair->old, pair->new);
-	for_each_match(pair, match_metrics(old, new))
-		compare_metric(&subject, pair->old, pair->new);
+	compare_checks(&subject);
+	compare_metrics(&subject);
 }
 
-void compare_runs(struct comparison *comparison)
+struct comparison *compare_runs(struct arena *arena, const struct run *old, const struct run *new, double threshold,
+				bool strict)
 {
-	const struct run *old = comparison->old, *new = comparison->new;
+	struct comparison *comparison = arena_allocate(arena, sizeof(*comparison));
 	bool with_cpu = run_has_several_cpus(old) || run_has_several_cpus(new);
 	unsigned not_asked = 0;
 
-	comparison->worse = arena_allocate(comparison->arena, new->experiments.count + 1);
+	*comparison = (struct comparison){old,
+					  new,
+					  threshold,
+					  strict,
+					  arena,
+					  runs_mismatch(arena, old, new),
+					  .worse = arena_allocate(arena, new->experiments.count)};
 	compare_machines(comparison);
 	for_each_match(pair, match_experiments(old, new)) {
 		if (pair->new || run_asked_for(new, old, ((const struct experiment *)pair->old)->name))
@@ -203,10 +210,11 @@ void compare_runs(struct comparison *comparison)
 			not_asked++;
 	}
 	if (not_asked)
-		comparison_add(comparison, (struct change){CHANGE_SETTING, EFFECT_NEUTRAL,
-							   arena_print(comparison->arena, "%u experiment%s", not_asked,
-								       not_asked == 1 ? "" : "s"),
-							   "run", "not asked for", .detail = ""});
+		comparison_add(comparison,
+			       (struct change){CHANGE_SETTING, EFFECT_NEUTRAL,
+					       arena_print(arena, "%u experiment%s", not_asked, plural(not_asked)),
+					       "run", "not asked for", .detail = ""});
+	return comparison;
 }
 
 bool comparison_finds_worse(const struct comparison *comparison, const struct experiment *experiment)

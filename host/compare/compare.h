@@ -1,7 +1,7 @@
 /* What changed between two runs, and whether for the worse. */
 #pragma once
 
-#include "host/log/run.h"
+#include "host/log/metric.h"
 
 enum change_kind {
 	CHANGE_IDENTITY,
@@ -27,6 +27,7 @@ struct change {
 	const struct experiment *experiment; /* of the new run, if it is there */
 	const struct check *check;	     /* likewise */
 	const struct metric *old_metric, *new_metric;
+	bool experiment_is_new;
 };
 
 struct comparison {
@@ -34,15 +35,17 @@ struct comparison {
 	double threshold; /* per cent */
 	bool strict;	  /* any new warning is a regression, though noise may have raised it */
 	struct arena *arena;
+	const char *mismatch; /* see runs_mismatch() */
 	LIST(struct change) changes;
 	unsigned regressions;
 	bool *worse; /* for each experiment of the new run: whether a verdict in it is a regression */
 };
 
-/* Set the fields up to `arena` first. */
-void compare_runs(struct comparison *comparison);
+/* The comparison lives in the arena. */
+struct comparison *compare_runs(struct arena *arena, const struct run *old, const struct run *new, double threshold,
+				bool strict);
 /* Says how the PMU or the environment differs, or returns NULL if they are alike. */
-const char *comparison_mismatch(const struct comparison *comparison);
+const char *runs_mismatch(struct arena *arena, const struct run *old, const struct run *new);
 bool comparison_finds_worse(const struct comparison *comparison, const struct experiment *experiment);
 
 /* Whether a key of the machine records tells two machines apart, and not merely two boots. */
@@ -58,9 +61,7 @@ struct margin figure_margin(const struct run *run, const struct experiment *expe
 			    double threshold);
 double margin_at(struct margin margin, double size);
 
-/* Whole numbers are too coarse for one copy of a snippet, or for a cost on a slow clock. */
-bool metric_has_fraction(const struct metric *metric);
-/* Gives the summary of such a metric in parts of a unit. */
+/* Gives the summary of a metric that has a fraction in parts of a unit. */
 #define PARTS_OF_A_COPY 1000
 struct metric metric_in_parts(const struct metric *metric, double parts);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/compare/parts.h"
+#include "host/log/match.h"
 #include "lib/allowances.h"
 #include "lib/suite.h"
 
@@ -29,15 +30,14 @@ static bool rise_is_real(const struct subject *subject, const struct metric *old
 }
 
 /* The variant that still measures what the first method did under this name, or else the metric itself. */
-static const struct metric *like_for_like(const struct subject *subject, const struct metric *old,
-					  const struct metric *new)
+static const struct metric *like_for_like(GHashTable *new_metrics, const struct metric *old, const struct metric *new)
 {
 	if (!old || !new || !old->first_method || new->first_method)
 		return new;
-	const struct metric *variant = experiment_find_metric(
-		subject->new, arena_print(subject->comparison->arena, "%s-on-instructions", new->name), 0);
+	g_autofree char *name = g_strconcat(new->name, "-on-instructions", NULL);
+	const GSList *variant = g_hash_table_lookup(new_metrics, name);
 
-	return variant ? variant : new;
+	return variant ? variant->data : new;
 }
 
 static double width(const struct summary *summary)
@@ -130,11 +130,6 @@ static enum effect effect_of_figure(const struct subject *subject, const struct 
 											   : EFFECT_NEUTRAL;
 }
 
-bool metric_has_fraction(const struct metric *metric)
-{
-	return metric->per_copy.runs.count || metric->fine != 0;
-}
-
 /* The range of an exact count is that of its boots, since its other runs were disturbed. */
 struct metric metric_in_parts(const struct metric *metric, double parts)
 {
@@ -142,7 +137,7 @@ struct metric metric_in_parts(const struct metric *metric, double parts)
 	struct metric result = *metric;
 	struct summary *summary = &result.summary;
 
-	if (!per_copy->runs.count) {
+	if (!metric_is_per_copy(metric)) {
 		if (metric->fine != 0 && parts > 1) {
 			summary->median = llround(metric->fine * parts);
 			summary->median_low = llround(metric->fine_low * parts);
@@ -165,19 +160,6 @@ struct metric metric_in_parts(const struct metric *metric, double parts)
 	return result;
 }
 
-static bool are_fractions(const struct metric *old, const struct metric *new)
-{
-	return old && new &&metric_has_fraction(old) && metric_has_fraction(new);
-}
-
-static enum effect effect_of(const struct subject *subject, const struct metric *old, const struct metric *new)
-{
-	double parts = are_fractions(old, new) ? PARTS_OF_A_COPY : 1;
-	struct metric before = metric_in_parts(old, parts), after = metric_in_parts(new, parts);
-
-	return effect_of_figure(subject, &before, &after, parts);
-}
-
 static const char *figure_text(struct arena *arena, const struct metric *metric)
 {
 	if (!metric)
@@ -192,12 +174,10 @@ static const char *figure_text(struct arena *arena, const struct metric *metric)
 	return arena_print(arena, "%lld [%lld, %lld]", summary.median, summary.median_low, summary.median_high);
 }
 
-static const char *figure_detail(struct arena *arena, const struct metric *old, const struct metric *new)
+static const char *figure_detail(struct arena *arena, const struct metric *old, const struct metric *new, double parts)
 {
-	double parts = are_fractions(old, new) ? PARTS_OF_A_COPY : 1;
-	double before = (double)metric_in_parts(old, parts).summary.median / parts;
-	double rise = (double)metric_in_parts(new, parts).summary.median / parts - before;
-	int places = are_fractions(old, new) ? 3 : 0;
+	double before = (double)old->summary.median / parts, rise = (double)new->summary.median / parts - before;
+	int places = parts > 1 ? 3 : 0;
 	const char *method = old->first_method != new->first_method ? "; the method differs" : "";
 
 	if (strcmp(old->name, new->name) != 0)
@@ -207,22 +187,36 @@ static const char *figure_detail(struct arena *arena, const struct metric *old, 
 	return arena_print(arena, "%+.*f %s, %+.1f%%%s", places, rise, new->unit, 100 * rise / fabs(before), method);
 }
 
-void compare_metric(const struct subject *subject, const struct metric *old, const struct metric *new)
+static void judge_figure(const struct subject *subject, struct change *change)
+{
+	const struct metric *old = change->old_metric, *new = change->new_metric;
+	double parts = metric_has_fraction(old) && metric_has_fraction(new) ? PARTS_OF_A_COPY : 1;
+	struct metric before = metric_in_parts(old, parts), after = metric_in_parts(new, parts);
+
+	change->effect = effect_of_figure(subject, &before, &after, parts);
+	change->detail = figure_detail(subject->comparison->arena, &before, &after, parts);
+}
+
+void compare_metrics(const struct subject *subject)
 {
 	struct arena *arena = subject->comparison->arena;
-	const struct metric *either = new ? new : old;
+	g_autoptr(GHashTable) new_metrics = list_by_name(subject->new->metrics);
 
-	new = like_for_like(subject, old, new);
-	comparison_add(subject->comparison,
-		       (struct change){
-			       .kind = metric_is_cost(either) ? CHANGE_COST : CHANGE_FIGURE,
-			       .effect = old && new ? effect_of(subject, old, new) : EFFECT_NEUTRAL,
-			       .subject = arena_print(arena, "%s %s", subject->label, either->name),
-			       .before = figure_text(arena, old),
-			       .after = figure_text(arena, new),
-			       .detail = old &&new ? figure_detail(arena, old, new) : "",
-			       .experiment = subject->new,
-			       .old_metric = old,
-			       .new_metric = new,
-		       });
+	for_each_match(pair, match_metrics(subject->old, subject->new)) {
+		const struct metric *either = pair->new ? pair->new : pair->old;
+		const struct metric *old = pair->old, *new = like_for_like(new_metrics, old, pair->new);
+		struct change change = {
+			.kind = metric_is_cost(either) ? CHANGE_COST : CHANGE_FIGURE,
+			.subject = arena_print(arena, "%s %s", subject->label, either->name),
+			.before = figure_text(arena, old),
+			.after = figure_text(arena, new),
+			.experiment = subject->new,
+			.old_metric = old,
+			.new_metric = new,
+		};
+
+		if (old && new)
+			judge_figure(subject, &change);
+		comparison_add(subject->comparison, change);
+	}
 }

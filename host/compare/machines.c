@@ -30,7 +30,8 @@ bool machines_differ_in(const struct run *old, const struct run *new, const char
 	if (!strcmp(key, "host.qemu-from"))
 		return is_alike(old, new, "host.qemu");
 	if (!strcmp(key, "host.kernel-from"))
-		return is_alike(old, new, "host.kernel") && !(is_series_or_default(before) && is_series_or_default(after));
+		return is_alike(old, new, "host.kernel") &&
+		       !(is_series_or_default(before) && is_series_or_default(after));
 	return true;
 }
 
@@ -93,18 +94,17 @@ void compare_features(const struct subject *subject)
 	}
 }
 
-const char *comparison_mismatch(const struct comparison *comparison)
+const char *runs_mismatch(struct arena *arena, const struct run *old, const struct run *new)
 {
 	static const char *const keys[] = {"pmu", "environment"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *before = run_machine(comparison->old, keys[i]),
-			   *after = run_machine(comparison->new, keys[i]);
+		const char *before = run_machine(old, keys[i]), *after = run_machine(new, keys[i]);
 
 		/* A run that lost its machine record is damaged, not different. */
 		if (*before && *after && strcmp(before, after) != 0)
-			return arena_print(comparison->arena, "a different %s: %s before, %s now", i ? keys[i] : "PMU",
-					   before, after);
+			return arena_print(arena, "a different %s: %s before, %s now", i ? keys[i] : "PMU", before,
+					   after);
 	}
 	return NULL;
 }

@@ -10,7 +10,6 @@ struct subject {
 	struct comparison *comparison;
 	const struct experiment *old, *new;
 	const char *label;
-	bool has_new_miss;
 };
 
 void comparison_add(struct comparison *comparison, struct change change);
@@ -18,5 +17,4 @@ void comparison_add(struct comparison *comparison, struct change change);
 void compare_machines(struct comparison *comparison);
 /* These take experiments that both ran. */
 void compare_features(const struct subject *subject);
-/* One of the metrics may be NULL. */
-void compare_metric(const struct subject *subject, const struct metric *old, const struct metric *new);
+void compare_metrics(const struct subject *subject);

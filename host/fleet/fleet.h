@@ -1,6 +1,7 @@
 /* Many logs as one table: what is kept of each, and which of them agree. */
 #pragma once
 
+#include "host/report/figures.h"
 #include "host/report/several.h"
 #include "host/report/terminal.h"
 #include "host/report/trust.h"
@@ -16,6 +17,8 @@ struct trait {
 	const struct report *report; /* for a page, the first log's failure or warning; else NULL */
 	const struct experiment *experiment;
 };
+
+NAMED_LIST(traits, struct trait);
 
 struct member_figure {
 	bool measured, odd, first_method;
@@ -37,6 +40,7 @@ struct member {
 
 struct fleet_group {
 	LIST(struct member *) members;
+	struct pairs mixed; /* the keys of the machine on which they differ */
 	enum status verdict;
 	size_t place;
 };
@@ -93,11 +97,11 @@ enum status fleet_verdict(const struct fleet *fleet);
 const char *fleet_verdict_word(const struct fleet *fleet);
 const char *fleet_tally(struct fleet *fleet);
 const char *fleet_provenance(const struct fleet *fleet);
-/* What all the machines are, as labels and texts. An empty label ends them. */
-const struct pair *fleet_identity(struct fleet *fleet);
+/* What report_identity() finds that all the machines share. */
+struct pairs fleet_identity(struct fleet *fleet);
 const char *fleet_group_title(struct fleet *fleet, const struct fleet_group *group);
-/* What sets a group apart, worst first, or for NULL what all share. The caller frees the array of struct trait. */
-GArray *fleet_findings(struct fleet *fleet, const struct fleet_group *group);
+/* What sets a group apart, worst first, or for NULL what all share. */
+struct traits fleet_findings(struct fleet *fleet, const struct fleet_group *group);
 /* The names of the logs that have a trait. */
 const char *fleet_holders(struct fleet *fleet, const struct trait *trait);
 

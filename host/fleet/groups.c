@@ -81,8 +81,7 @@ static void mark_odd_figures(struct fleet *fleet, const GPtrArray *peers, unsign
 		values[i] = (s64)MIN(fabs((double)values[i] - (double)usual), 1e18);
 	const double spread = ODD_COST_DEVIATIONS * (double)stats_median(values, peers->len);
 
-	for (unsigned i = 0; i < peers->len; i++) {
-		struct member *member = peers->pdata[i];
+	for_each_pointer(struct member, member, peers) {
 		struct member_figure *figure = &member->figures[headline];
 		double excess = (double)figure->median - (double)usual;
 
@@ -117,8 +116,8 @@ static void find_odd_figures(struct fleet *fleet, unsigned headline)
 		}
 		g_ptr_array_add(peers, member);
 	}
-	for (unsigned i = 0; i < all->len; i++)
-		mark_odd_figures(fleet, all->pdata[i], headline);
+	for_each_pointer(GPtrArray, peers, all)
+		mark_odd_figures(fleet, peers, headline);
 }
 
 static int order_of_pointers(const void *a, const void *b)
@@ -134,9 +133,9 @@ static char *signature_of(const struct member *member)
 
 	g_string_printf(signature, "%d", member->exit_status);
 	g_ptr_array_sort(traits, order_of_pointers);
-	for (unsigned i = 0; i < traits->len; i++)
-		if (!((struct trait *)traits->pdata[i])->noise)
-			g_string_append_printf(signature, " %p", traits->pdata[i]);
+	for_each_pointer(struct trait, trait, traits)
+		if (!trait->noise)
+			g_string_append_printf(signature, " %p", (void *)trait);
 	return g_string_free(signature, false);
 }
 
@@ -149,6 +148,14 @@ static int order_of_groups(const void *first, const void *second)
 	if (a->verdict != b->verdict)
 		return a->verdict > b->verdict ? -1 : 1;
 	return (a->place > b->place) - (a->place < b->place);
+}
+
+static void note_mixed_keys(struct fleet *fleet, struct fleet_group *group, const struct run *one,
+			    const struct run *other)
+{
+	for_each_item(pair, one->machine)
+		if (strcmp(pair->value, run_machine(other, pair->key)) != 0)
+			pairs_set(&fleet->arena, &group->mixed, pair->key, "mixed");
 }
 
 void fleet_group(struct fleet *fleet)
@@ -172,6 +179,8 @@ void fleet_group(struct fleet *fleet)
 
 		*list_add(&fleet->arena, &group->members) = member; /* NOLINT(bugprone-sizeof-expression) */
 		group->verdict = status_worse(group->verdict, member->verdict);
+		note_mixed_keys(fleet, group, group->members.items[0]->run, member->run);
+		note_mixed_keys(fleet, group, member->run, group->members.items[0]->run);
 	}
 	if (fleet->groups.count)
 		qsort(fleet->groups.items, fleet->groups.count, sizeof(*fleet->groups.items), order_of_groups);

@@ -3,23 +3,23 @@
 
 void fleet_html_heading(FILE *out, struct fleet *fleet, const char *title, const char *summary)
 {
+	const struct pairs identity = fleet_identity(fleet);
+
 	html_open(out, title, fleet_verdict_word(fleet), run_machine(fleet->shared, "cpu"));
 	markup(out, "<section class=\"card split %s\"><div><p class=\"verdict\">%s</p><p>%s</p>\n",
 	       status_name(fleet_verdict(fleet)), fleet_verdict_word(fleet), summary);
 	markup(out, "<p class=\"%s\">%s</p></div>\n<dl>",
 	       run_is_simulated(fleet->shared) || !*run_machine(fleet->shared, "environment") ? "simulated" : "quiet",
 	       fleet_provenance(fleet));
-	for (const struct pair *pair = fleet_identity(fleet); *pair->key; pair++)
+	for_each_item(pair, identity)
 		html_put_term(out, pair->key, pair->value);
 	fputs("</dl></section>\n", out);
 }
 
 /* What a failure means is said once, further down. */
-static void put_traits(FILE *out, const GArray *findings)
+static void put_traits(FILE *out, struct traits findings)
 {
-	for (unsigned i = 0; i < findings->len; i++) {
-		const struct trait *trait = &g_array_index(findings, struct trait, i);
-
+	for_each_item(trait, findings) {
 		fputs("<span class=\"trait\">", out);
 		if (*trait->word)
 			html_put_badge(out, trait->status, trait->word);
@@ -51,11 +51,9 @@ static void put_row(FILE *out, struct fleet *fleet, const struct member *member)
 
 static void put_group(FILE *out, struct fleet *fleet, const struct fleet_group *group)
 {
-	g_autoptr(GArray) findings = fleet_findings(fleet, group);
-
 	markup(out, "<tr class=\"group\"><td colspan=\"%zu\"><div><b>%s</b>\n", fleet->columns.count + TRUST_TOPICS,
 	       fleet_group_title(fleet, group));
-	put_traits(out, findings);
+	put_traits(out, fleet_findings(fleet, group));
 	fputs("</div></td></tr>\n", out);
 	for_each_item(member, group->members)
 		put_row(out, fleet, *member);
@@ -84,9 +82,7 @@ static void put_details(FILE *out, struct fleet *fleet)
 	bool titled = false;
 
 	for (enum status status = STATUS_ERROR; status > STATUS_PASS; status--) {
-		for (unsigned i = 0; i < fleet->traits->len; i++) {
-			const struct trait *trait = fleet->traits->pdata[i];
-
+		for_each_pointer(struct trait, trait, fleet->traits) {
 			if (!trait->report || trait->status != status)
 				continue;
 			const char *where = arena_print(&fleet->arena, "in %s", fleet_holders(fleet, trait));
@@ -114,23 +110,23 @@ static void put_notes(FILE *out, struct fleet *fleet)
 
 void fleet_write_html(FILE *out, struct fleet *fleet)
 {
-	g_autoptr(GArray) shared = fleet_findings(fleet, NULL);
-	g_autoptr(GArray) reports = g_array_new(false, false, sizeof(struct report));
+	struct traits shared = fleet_findings(fleet, NULL);
+	LIST(struct report) reports = {0};
 
 	for_each_item(member, fleet->members)
 		if (member->report)
-			g_array_append_vals(reports, member->report, 1);
+			*list_add(&fleet->arena, &reports) = *member->report;
 	fleet_html_heading(out, fleet, "report", fleet_tally(fleet));
 	fputs("<p class=\"quiet\">Logs with the same verdicts stand together, the fewest first. Figures are medians; "
 	      "<span class=\"odd\">this</span> marks one that stands out among machines with the same CPU.</p>\n",
 	      out);
 	fleet_html_table(out, fleet);
-	if (shared->len)
+	if (shared.count)
 		markup(out, "<h2 id=\"shared\">In all %slogs</h2>\n",
 		       fleet->whole == fleet->members.count ? "" : "whole ");
 	put_traits(out, shared);
-	if (reports->len) {
-		struct page page = html_page_new(out, (const struct report *)reports->data, reports->len);
+	if (reports.count) {
+		struct page page = html_page_new(out, reports.items, reports.count);
 
 		put_notes(out, fleet);
 		html_put_histograms(&page);

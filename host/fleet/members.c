@@ -120,18 +120,18 @@ static bool note_traits(struct fleet *fleet, struct member *member, const struct
 	return needed;
 }
 
-static void note_figures(struct fleet *fleet, struct member *member, const struct run *run)
+static void note_figures(struct fleet *fleet, struct member *member, const struct report *report)
 {
-	struct headline headlines[HEADLINES_MAX];
-	size_t count = report_headlines(run, headlines);
+	struct headlines headlines = report_headlines(report->arena, report->run);
 
-	for (const struct headline *found = headlines; found < headlines + count; found++) {
+	for_each_item(found, headlines) {
 		fleet->units[found->place] = g_intern_string(found->metric->unit);
 		member->figures[found->place] = (struct member_figure){
 			.measured = true,
 			.first_method = found->metric->first_method,
 			.median = found->metric->summary.median,
-			.margin = figure_margin(run, found->experiment, found->metric, fleet->options->threshold),
+			.margin =
+				figure_margin(report->run, found->experiment, found->metric, fleet->options->threshold),
 		};
 	}
 }
@@ -155,7 +155,7 @@ bool fleet_add(void *context, struct report *report)
 		.run = run_new(),
 		.report = fleet->page_logs && fleet->page_logs <= COLUMNS_MAX ? report : NULL,
 		.word = short_verdict(report),
-		.pmu = g_intern_string(report_pmu(report)),
+		.pmu = g_intern_string(report_pmu(report->arena, run)),
 		.problem = g_intern_string(run->problems.count ? run->problems.items[0] : ""),
 		.verdict = report_verdict(report),
 		.exit_status = report->exit_status,
@@ -169,9 +169,9 @@ bool fleet_add(void *context, struct report *report)
 		run_set_machine(member->run, g_intern_string(pair->key), g_intern_string(pair->value));
 	for (unsigned topic = 0; topic < TRUST_TOPICS; topic++) {
 		member->trust[topic] = trust_judge(report, topic);
-		member->trust[topic].why = "";
+		member->trust[topic].why = member->trust[topic].brief = "";
 	}
-	note_figures(fleet, member, run);
+	note_figures(fleet, member, report);
 	if (!note_traits(fleet, member, report) && !member->report)
 		return false;
 	g_ptr_array_add(fleet->kept, report);

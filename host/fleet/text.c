@@ -11,13 +11,14 @@
 
 void fleet_put_heading(const struct terminal *terminal, struct fleet *fleet, const char *summary)
 {
+	const struct pairs identity = fleet_identity(fleet);
 	unsigned shown = 0;
 
 	put_after_status(terminal, fleet_verdict(fleet), fleet_verdict_word(fleet),
 			 arena_print(&fleet->arena, ": %s%s", summary,
 				     run_is_simulated(fleet->shared) ? ", on a simulated PMU" : ""));
 	put_wrapped(terminal, 0, "%s", fleet_provenance(fleet));
-	for (const struct pair *pair = fleet_identity(fleet); *pair->key; pair++) {
+	for_each_item(pair, identity) {
 		fputs(*pair->value && !shown++ ? "\n" : "", terminal->out);
 		put_field(terminal, 0, 11, pair->key, pair->value);
 	}
@@ -25,18 +26,14 @@ void fleet_put_heading(const struct terminal *terminal, struct fleet *fleet, con
 
 static void put_trait(const struct terminal *terminal, const struct trait *trait, const char *detail)
 {
-	fputs("    ", terminal->out);
-	put_status(terminal, trait->status, WORD_WIDTH, trait->word);
-	put_wrapped(terminal, 4 + WORD_WIDTH, "%s%s%s", trait->subject, *detail ? ": " : "", detail);
+	put_with_status(terminal, 4, WORD_WIDTH, trait->status, trait->word,
+			arena_join(terminal->arena, trait->subject, ": ", detail));
 }
 
-static void put_traits(const struct terminal *terminal, const GArray *findings)
+static void put_traits(const struct terminal *terminal, struct traits findings)
 {
-	for (unsigned i = 0; i < findings->len; i++) {
-		const struct trait *trait = &g_array_index(findings, struct trait, i);
-
+	for_each_item(trait, findings)
 		put_trait(terminal, trait, trait->detail);
-	}
 }
 
 static const char *header_cell(struct fleet *fleet, const struct column *column, unsigned line)
@@ -123,25 +120,21 @@ static void put_table(const struct terminal *terminal, struct fleet *fleet)
 	for (unsigned line = 0; line < HEADER_LINES; line++)
 		put_row(terminal, fleet, widths, NULL, line);
 	for_each_item(group, fleet->groups) {
-		g_autoptr(GArray) findings = fleet_findings(fleet, group);
-
 		put_heading(terminal, fleet_group_title(fleet, group));
 		fputc('\n', terminal->out);
 		for_each_item(member, group->members)
 			put_row(terminal, fleet, widths, *member, 0);
-		put_traits(terminal, findings);
+		put_traits(terminal, fleet_findings(fleet, group));
 	}
 	if (dropped)
-		put_wrapped(terminal, 0, "(--all shows %zu more column%s)", dropped, dropped == 1 ? "" : "s");
+		put_wrapped(terminal, 0, "(--all shows %zu more column%s)", dropped, plural(dropped));
 }
 
 static void put_noise(const struct terminal *terminal, struct fleet *fleet)
 {
 	bool titled = false;
 
-	for (unsigned i = 0; i < fleet->traits->len; i++) {
-		const struct trait *trait = fleet->traits->pdata[i];
-
+	for_each_pointer(struct trait, trait, fleet->traits) {
 		if (!trait->noise || fleet_shares(fleet, trait))
 			continue;
 		if (!titled)
@@ -153,13 +146,12 @@ static void put_noise(const struct terminal *terminal, struct fleet *fleet)
 
 void fleet_write_text(FILE *out, struct fleet *fleet)
 {
-	const struct report report = {.run = fleet->shared, .arena = &fleet->arena};
-	const struct terminal terminal = terminal_open(out, &report);
-	g_autoptr(GArray) shared = fleet_findings(fleet, NULL);
+	const struct terminal terminal = terminal_open(out, &fleet->arena);
+	struct traits shared = fleet_findings(fleet, NULL);
 
 	fleet_put_heading(&terminal, fleet, fleet_tally(fleet));
 	put_table(&terminal, fleet);
-	if (shared->len)
+	if (shared.count)
 		put_heading(&terminal, fleet->whole == fleet->members.count ? "In all logs\n" : "In all whole logs\n");
 	put_traits(&terminal, shared);
 	put_noise(&terminal, fleet);

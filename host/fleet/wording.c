@@ -67,27 +67,14 @@ const char *fleet_provenance(const struct fleet *fleet)
 	return "No log says that it is simulated.";
 }
 
-const struct pair *fleet_identity(struct fleet *fleet)
+struct pairs fleet_identity(struct fleet *fleet)
 {
-	const struct run *shared = fleet->shared;
 	const char *pmu = NULL;
 
 	for_each_item(member, fleet->members)
 		if (member->whole)
 			pmu = !pmu || pmu == member->pmu ? member->pmu : "";
-	const struct pair pairs[] = {
-		{"Name", run_machine(shared, "host.name")},
-		{"CPU", run_machine(shared, "cpu")},
-		{"PMU", pmu ? pmu : ""},
-		{"Target", run_machine(shared, "host.target")},
-		{"Fault", run_machine(shared, "host.fault")},
-		{"Host", report_host(&fleet->arena, shared)},
-		{"Build", run_machine(shared, "build")},
-		{"Date", run_machine(shared, "date")},
-		{"", ""},
-	};
-
-	return memcpy(arena_allocate(&fleet->arena, sizeof(pairs)), pairs, sizeof(pairs));
+	return report_identity(&fleet->arena, fleet->shared, pmu ? pmu : "");
 }
 
 const char *fleet_group_title(struct fleet *fleet, const struct fleet_group *group)
@@ -99,54 +86,44 @@ const char *fleet_group_title(struct fleet *fleet, const struct fleet_group *gro
 	return arena_print(&fleet->arena, "%s%zu logs agree", fleet->groups.count == 1 ? "All " : "", count);
 }
 
-static const char *join_some(struct fleet *fleet, GPtrArray *names)
+static const char *join_some(struct fleet *fleet, struct texts names)
 {
-	const unsigned more = fleet->options->all || names->len <= NAMES_SHOWN + 1 ? 0 : names->len - NAMES_SHOWN;
-
-	g_ptr_array_set_size(names, (int)(names->len - more));
-	if (more)
-		strings_addf(names, "and %u more", more);
-	return arena_keep(&fleet->arena, strings_join(names, ", "));
+	return texts_in_words(&fleet->arena, names, fleet->options->all ? SIZE_MAX : NAMES_SHOWN);
 }
 
 const char *fleet_holders(struct fleet *fleet, const struct trait *trait)
 {
-	g_autoptr(GPtrArray) names = strings_new();
+	struct texts names = {0};
 
 	if (trait->members.count == fleet->members.count)
 		return "all logs";
 	if (trait->members.count > NAMES_SHOWN && !fleet->options->all)
 		return arena_print(&fleet->arena, "%zu logs", trait->members.count);
 	for_each_item(place, trait->members)
-		strings_add(names, fleet_label(fleet, &fleet->members.items[*place]));
+		*list_add(&fleet->arena, &names) = fleet_label(fleet, &fleet->members.items[*place]);
 	return join_some(fleet, names);
 }
 
-static bool all_have(const struct fleet_group *group, const char *key, const char *value)
+static void add_remark(struct fleet *fleet, struct traits *findings, const char *word, const char *subject)
 {
-	for_each_item(member, group->members)
-		if (strcmp(run_machine((*member)->run, key), value) != 0)
-			return false;
-	return true;
+	*list_add(&fleet->arena, findings) = (struct trait){word, subject, .detail = ""};
 }
 
 /* The likely cause: keys on which this group agrees, and the largest agrees on something else. */
-static void add_own_keys(struct fleet *fleet, const struct fleet_group *group, GArray *findings)
+static void add_own_keys(struct fleet *fleet, const struct fleet_group *group, struct traits *findings)
 {
 	const struct fleet_group *usual = &fleet->groups.items[fleet->groups.count - 1];
-	g_autoptr(GPtrArray) keys = strings_new();
+	const struct member *first = group->members.items[0];
+	struct texts keys = {0};
 
-	if (usual->members.count <= group->members.count || !group->members.items[0]->whole)
+	if (usual->members.count <= group->members.count || !first->whole)
 		return;
-	for_each_item(pair, group->members.items[0]->run->machine) {
-		const char *theirs = run_machine(usual->members.items[0]->run, pair->key);
-
-		if (machines_differ_in(usual->members.items[0]->run, group->members.items[0]->run, pair->key) &&
-		    all_have(usual, pair->key, theirs) && all_have(group, pair->key, pair->value))
-			strings_addf(keys, "%s=%s", pair->key, pair->value);
-	}
-	if (keys->len)
-		g_array_append_vals(findings, &(struct trait){"has", join_some(fleet, keys), .detail = ""}, 1);
+	for_each_item(pair, first->run->machine)
+		if (machines_differ_in(usual->members.items[0]->run, first->run, pair->key) &&
+		    !*pairs_value(usual->mixed, pair->key) && !*pairs_value(group->mixed, pair->key))
+			*list_add(&fleet->arena, &keys) = arena_print(&fleet->arena, "%s=%s", pair->key, pair->value);
+	if (keys.count)
+		add_remark(fleet, findings, "has", join_some(fleet, keys));
 }
 
 static int rarer_first(const void *first, const void *second)
@@ -158,39 +135,34 @@ static int rarer_first(const void *first, const void *second)
 	return (a->members.count > b->members.count) - (a->members.count < b->members.count);
 }
 
-GArray *fleet_findings(struct fleet *fleet, const struct fleet_group *group)
+struct traits fleet_findings(struct fleet *fleet, const struct fleet_group *group)
 {
 	GPtrArray *traits = group ? group->members.items[0]->traits : fleet->traits;
-	GArray *findings = g_array_new(false, false, sizeof(struct trait));
-	g_autoptr(GPtrArray) skips = strings_new();
+	struct traits findings = {0};
+	struct texts skips = {0};
 	unsigned more = 0;
 
 	if (group)
 		g_ptr_array_sort(traits, rarer_first);
 	for (int status = STATUS_ERROR; status >= STATUS_SKIP; status--) {
-		for (unsigned i = 0; i < traits->len; i++) {
-			const struct trait *trait = traits->pdata[i];
+		for_each_pointer(struct trait, trait, traits) {
 			bool shared = fleet_shares(fleet, trait);
 
 			if ((int)trait->status != status || (group ? shared || trait->noise : !shared))
 				continue;
 			if (!strcmp(trait->word, "skip"))
-				strings_add(skips, trait->subject);
-			else if (findings->len < FINDINGS_SHOWN || fleet->options->all || status == STATUS_PASS)
-				g_array_append_vals(findings, trait, 1);
+				*list_add(&fleet->arena, &skips) = trait->subject;
+			else if (findings.count < FINDINGS_SHOWN || fleet->options->all || status == STATUS_PASS)
+				*list_add(&fleet->arena, &findings) = *trait;
 			else
 				more++;
 		}
 	}
 	if (more)
-		g_array_append_vals(findings,
-				    &(struct trait){"",
-						    arena_print(&fleet->arena, "and %u more, which --all shows", more),
-						    .detail = ""},
-				    1);
-	if (skips->len)
-		g_array_append_vals(findings, &(struct trait){"skip", join_some(fleet, skips), .detail = ""}, 1);
+		add_remark(fleet, &findings, "", arena_print(&fleet->arena, "and %u more, which --all shows", more));
+	if (skips.count)
+		add_remark(fleet, &findings, "skip", join_some(fleet, skips));
 	if (group)
-		add_own_keys(fleet, group, findings);
+		add_own_keys(fleet, group, &findings);
 	return findings;
 }

@@ -47,6 +47,27 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 	return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+static void put_first(GHashTable *table, char *name, void *item)
+{
+	GSList *others = g_hash_table_lookup(table, name);
+
+	g_hash_table_steal(table, name);
+	g_hash_table_insert(table, name, g_slist_prepend(others, item));
+}
+
+GHashTable *items_by_name(void *items, size_t count, size_t item_size)
+{
+	GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free);
+
+	while (count--) {
+		void *item = (char *)items + count * item_size;
+
+		put_first(table, *(char **)item, item);
+		put_first(table, EVERY_NAME, item);
+	}
+	return table;
+}
+
 char *arena_join(struct arena *arena, const char *first, const char *separator, const char *second)
 {
 	return arena_print(arena, "%s%s%s", first, *first && *second ? separator : "", second);
@@ -74,4 +95,9 @@ char *arena_readable(struct arena *arena, const char *text)
 		g_string_append_unichar(copy, shows ? character : '?');
 	}
 	return arena_keep(arena, g_string_free(copy, false));
+}
+
+int order_of_doubles(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }

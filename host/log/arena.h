@@ -21,6 +21,7 @@ char *arena_join(struct arena *arena, const char *first, const char *separator, 
 char *arena_keep(struct arena *arena, char *text);
 #define arena_print(arena, ...) arena_keep(arena, g_strdup_printf(__VA_ARGS__))
 #define arena_print_list(arena, pattern, arguments) arena_keep(arena, g_strdup_vprintf(pattern, arguments))
+#define plural(count) ((count) == 1 ? "" : "s")
 /* Moves all of `from` into `arena`. */
 void arena_adopt(struct arena *arena, struct arena *from);
 void arena_free(struct arena *arena);
@@ -29,8 +30,10 @@ void arena_free(struct arena *arena);
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarators. */
-#define LIST(type)                                                                                                     \
-	struct {                                                                                                       \
+#define LIST(type) NAMED_LIST(, type)
+/* For a list that functions take or return. */
+#define NAMED_LIST(name, type)                                                                                         \
+	struct name {                                                                                                  \
 		type *items;                                                                                           \
 		size_t count;                                                                                          \
 	}
@@ -42,4 +45,20 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 
 #define for_each_item(item, list)                                                                                      \
 	for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
+
+/* The same for a GPtrArray. */
+#define for_each_pointer(type, item, array)                                                                            \
+	for (type **item##_at = (type **)(array)->pdata, *item;                                                        \
+	     item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at); item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/*
+ * For many look-ups in a list whose items start with their name. The table gives for each name a GSList of its items,
+ * and for EVERY_NAME one of all, in their order. The caller frees it.
+ */
+#define list_by_name(list) items_by_name((list).items, (list).count, sizeof(*(list).items))
+#define EVERY_NAME "\n"
+GHashTable *items_by_name(void *items, size_t count, size_t item_size);
+
+/* For qsort(), of doubles or of structures that start with one. */
+int order_of_doubles(const void *a, const void *b);

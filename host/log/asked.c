@@ -29,14 +29,6 @@ static bool option_lists(const struct run *run, const char *option, const char *
 	return false;
 }
 
-static bool has_scripts_only(const struct run *run)
-{
-	for_each_item(experiment, run->experiments)
-		if (!text_after(experiment->name, "script."))
-			return false;
-	return run->experiments.count;
-}
-
 bool run_is_partial(const struct run *run)
 {
 	g_autofree char *chosen = run_option(run, "run"), *skipped = run_option(run, "skip");
@@ -76,5 +68,5 @@ bool run_asked_for(const struct run *run, const struct run *old, const char *exp
 	if (text_after(experiment, "script."))
 		return was_given_script(run, old, experiment);
 	/* What the old run named in full may be opt-in, and then no glob asks for it. */
-	return (chosen || !has_scripts_only(run)) && !option_lists(old, "run", experiment, false);
+	return (chosen || !run_is_of_scripts(run)) && !option_lists(old, "run", experiment, false);
 }

@@ -6,6 +6,7 @@
 #include "host/log/cases.h"
 #include "host/log/identity.h"
 #include "host/log/match.h"
+#include "host/log/metric.h"
 #include "lib/text.h"
 
 #define DAMAGE_NAMED_MAX 20
@@ -156,75 +157,23 @@ static bool take_statement(struct assembly *assembly, struct experiment *experim
 	return true;
 }
 
-static bool read_summary(const struct fields *fields, struct summary *summary)
-{
-	const char *interval = fields_key(fields, "ci");
-	s64 samples;
-
-	if (!read_integer(fields_key(fields, "samples"), 0, &samples) || samples < 0 ||
-	    !read_integer(fields_key(fields, "min"), 0, &summary->min) ||
-	    !read_integer(fields_key(fields, "median"), 0, &summary->median) ||
-	    !read_integer(fields_key(fields, "p99"), 0, &summary->p99) ||
-	    !read_integer(fields_key(fields, "max"), 0, &summary->max))
-		return false;
-	summary->count = (size_t)samples;
-	summary->median_low = summary->min;
-	summary->median_high = summary->max;
-	return !*interval || read_integer(read_integer(interval, ':', &summary->median_low), 0, &summary->median_high);
-}
-
 static bool take_metric(struct assembly *assembly, struct experiment *experiment, const struct fields *fields)
 {
-	struct arena *arena = &assembly->run->arena;
-	struct metric metric = {
-		.name = fields_value(fields, 2),
-		.unit = fields_key(fields, "unit"),
-		.published = fields_key(fields, "published"),
-		.exact = *fields_key(fields, "exact"),
-	};
-	s64 lowest, count, copies, fine;
+	struct metric metric;
 
-	if (!read_summary(fields, &metric.summary))
+	if (!metric_read(&assembly->run->arena, &metric, experiment->name, fields))
 		return false;
-	for (const char *bins = fields_key(fields, "bins"); *bins && metric.bins.count < HISTOGRAM_BINS_MAX;) {
-		bins = read_integer(read_integer(bins, ':', &lowest), ',', &count);
-		if (!bins || count < 0)
-			return false;
-		*list_add(arena, &metric.bins) = (struct bin){lowest, (u64)count};
-	}
-	if (read_integer(fields_key(fields, "copies"), 0, &copies) && copies > 0)
-		metric.copies = (unsigned)copies;
-	if (read_integer(fields_key(fields, "fine"), 0, &fine))
-		metric.fine = (double)fine / 1e6;
-	metric_assess(&metric, experiment);
-	*list_add(arena, &experiment->metrics) = metric;
+	*list_add(&assembly->run->arena, &experiment->metrics) = metric;
 	return true;
 }
 
 static bool take_runs(struct assembly *assembly, struct experiment *experiment, const struct fields *fields)
 {
-	struct metric *metric =
-		experiment->metrics.count ? &experiment->metrics.items[experiment->metrics.count - 1] : NULL;
-	s64 total;
-
 	/* Their own metric may be what was lost. */
-	if (!metric || !metric->copies || assembly->open_damaged)
+	if (!experiment->metrics.count || assembly->open_damaged)
 		return true;
-
-	struct per_copy *per_copy = &metric->per_copy;
-
-	if (!per_copy->runs.count) {
-		if (!read_integer(fields_key(fields, "total"), 0, &total))
-			return false;
-		per_copy->value = per_copy->least = per_copy->most = (double)total / metric->copies;
-		per_copy->point = fields_key(fields, "point");
-	}
-	for (const char *list = fields_value(fields, 2); *list;) {
-		if (!(list = read_integer(list, ',', &total)))
-			return false;
-		*list_add(&assembly->run->arena, &per_copy->runs) = (double)total / metric->copies;
-	}
-	return true;
+	return metric_read_runs(&assembly->run->arena, &experiment->metrics.items[experiment->metrics.count - 1],
+				fields);
 }
 
 static bool take_result(struct assembly *assembly, struct experiment *experiment, const struct fields *fields)
@@ -380,15 +329,15 @@ struct run *boot_to_run(struct boot *boot, const char *stop_reason, size_t memor
 	}
 	if (boot->mended)
 		run_say(run, &run->notices, "took other text out of %u record%s; the CRC confirms the repair",
-			boot->mended, boot->mended == 1 ? "" : "s");
+			boot->mended, plural(boot->mended));
 	run->ended = boot->end;
 	if (run->ended) {
 		close_with_error(&assembly, "its result is missing from the log");
 	} else {
 		run->stopped_in = assembly.open ? assembly.open->name : "";
 		run->stop_reason = arena_printable(&run->arena, stop_reason ? stop_reason : "");
-		close_with_error(&assembly, arena_print(&run->arena, "the machine stopped while it was running%s%s",
-							stop_reason ? ": " : "", run->stop_reason));
+		close_with_error(&assembly, arena_join(&run->arena, "the machine stopped while it was running", ": ",
+						       run->stop_reason));
 	}
 	boot_free(boot);
 	return run;

@@ -1,6 +1,6 @@
 #include "host/log/choose.h"
 
-#include "host/log/fields.h"
+#include "host/log/metric.h"
 #include "host/log/pool.h"
 
 /* The memory for all runs that are kept, and what a run gets however much the earlier ones took. */
@@ -42,15 +42,14 @@ static bool is_tail(const struct run *run)
 
 static bool continues_series(const struct chooser *chooser, const struct run *run)
 {
-	if (!chooser->series_count || chooser->choice.number)
+	if (!chooser->series_count || chooser->series_count == SERIES_MAX || chooser->choice.number)
 		return false;
 	if (chooser->choice.pool)
-		return chooser->series_count < SERIES_MAX && !is_tail(chooser->series[0]);
+		return !is_tail(chooser->series[0]);
 	struct series_place last = place_in_series(chooser->series[chooser->series_count - 1]);
 	struct series_place next = place_in_series(run);
 
-	return next.length == last.length && next.index > last.index && next.index <= next.length &&
-	       chooser->series_count < SERIES_MAX;
+	return next.length == last.length && next.index > last.index && next.index <= next.length;
 }
 
 /* Whether any of the last few experiments ended in an error. */
@@ -108,6 +107,7 @@ static void close_series(struct chooser *chooser)
 		run_say(run, &run->problems, "Incomplete run: only %u of the %lld boots of this series could be read.",
 			run->pooled, length);
 	}
+	run_convert_times(run);
 	run_judge(run);
 	enum weight weight = weigh(&chooser->choice, run);
 
@@ -210,8 +210,9 @@ static void explain_choice(const struct chooser *chooser, struct run *run)
 
 	for (unsigned status = 0; status < ARRAY_SIZE(chooser->verdicts); status++)
 		if (chooser->verdicts[status])
-			tally = arena_print(&run->arena, "%s%s%u %s", tally, *tally ? ", " : "",
-					    chooser->verdicts[status], status_name(status));
+			tally = arena_join(
+				&run->arena, tally, ", ",
+				arena_print(&run->arena, "%u %s", chooser->verdicts[status], status_name(status)));
 	const char *which = arena_print(&run->arena, "the log holds %u boots (%s); this is %s %u, %s", chooser->count,
 					tally, run->pooled > 1 ? "the series from boot" : "boot", run->boot_number,
 					!chooser->choice.as_baseline ? "the worst"

@@ -11,7 +11,7 @@ static char escaped_character(const char *text)
 {
 	if (text[0] != '\\' || text[1] != 'x' || !isxdigit(text[2]) || !isxdigit(text[3]))
 		return 0;
-	long code = strtol((char[]){text[2], text[3], 0}, NULL, 16);
+	int code = g_ascii_xdigit_value(text[2]) * 16 + g_ascii_xdigit_value(text[3]);
 
 	return (char)(code >= ' ' && code <= '~' ? code : 0);
 }

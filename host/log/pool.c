@@ -5,6 +5,7 @@
 
 #include "host/log/cases.h"
 #include "host/log/match.h"
+#include "host/log/metric.h"
 #include "host/log/reader.h"
 
 #define RECENT_TEXTS 100
@@ -80,11 +81,6 @@ void run_merge_experiments(struct run *run, const struct run *from)
 	}
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void pool_per_copy(struct arena *arena, struct metric *pooled)
 {
 	struct per_copy *per_copy = &pooled->per_copy;
@@ -92,13 +88,13 @@ static void pool_per_copy(struct arena *arena, struct metric *pooled)
 	size_t count = 1;
 
 	for_each_item(repeat, pooled->repeats) {
-		if (!per_copy->runs.count || !(*repeat)->per_copy.runs.count)
+		if (!metric_is_per_copy(pooled) || !metric_is_per_copy(*repeat))
 			continue;
 		values[count++] = (*repeat)->per_copy.value;
 		for_each_item(each, (*repeat)->per_copy.runs)
 			*list_add(arena, &per_copy->runs) = *each;
 	}
-	qsort(values, count, sizeof(*values), by_value);
+	qsort(values, count, sizeof(*values), order_of_doubles);
 	per_copy->least = values[0];
 	per_copy->value = values[(count - 1) / 2];
 	per_copy->most = values[count - 1];
@@ -139,7 +135,7 @@ static void pool_metric(struct arena *arena, struct metric *pooled)
 	struct summary between = stats_summarise(medians, count);
 	s64 low_within = stats_median(lows, count), high_within = stats_median(highs, count);
 
-	qsort(fines, count, sizeof(*fines), by_value);
+	qsort(fines, count, sizeof(*fines), order_of_doubles);
 	pooled->fine = fines[(count - 1) / 2];
 	summary->median = between.median;
 	summary->median_low = MIN(between.median_low, low_within);
@@ -192,7 +188,10 @@ static void expect_alike(struct run *run, const char *what, const char *first, c
 			other);
 }
 
-/* One boot's pass must not cover for another that had less to test. The first gathers the losses, and hands them on. */
+/*
+ * One boot's pass must not cover for another that had less to test. The first boot takes on every other's losses, and
+ * then the others take on the first's.
+ */
 static void expose_losses(struct run **runs, size_t count)
 {
 	static const char *const keys[] = {"pmu",  "pmu-version", "general-counters", "fixed-counters", "counter-width",

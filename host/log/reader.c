@@ -229,11 +229,8 @@ struct run *log_read_files(char *const *paths, size_t count, struct boot_choice 
 	return run;
 }
 
-struct run *log_read_file(const char *path, struct boot_choice choice)
+void complain_of(const struct run *run, const struct texts *texts)
 {
-	struct run *run = log_read_files((char *const[]){(char *)path}, 1, choice);
-
-	if (run->unreadable)
-		g_clear_pointer(&run, run_free);
-	return run;
+	for_each_item(text, *texts)
+		complain("%s%s%s", run->source, *run->source ? ": " : "", *text);
 }

@@ -48,7 +48,10 @@ void log_reader_end_boot(struct log_reader *reader, const char *why);
 /* Frees the reader. Never NULL: with no record at all the run is incomplete, and its boot_count is 0. */
 struct run *log_reader_finish(struct log_reader *reader);
 
-/* Reads a file, plain or gzipped, or standard input for "-". Complains and returns NULL if it finds no log. */
-struct run *log_read_file(const char *path, struct boot_choice choice);
-/* Reads files as one log. If one has no log it complains, and returns a run that is `unreadable` and says why. */
+/*
+ * Reads files as one log: plain or gzipped, or standard input for "-". If one has no log it complains, and returns a
+ * run that is `unreadable` and says why.
+ */
 struct run *log_read_files(char *const *paths, size_t count, struct boot_choice choice);
+/* Tells one of a run's lists of texts on standard error, after the name of its file. */
+void complain_of(const struct run *run, const struct texts *texts);

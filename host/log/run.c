@@ -6,7 +6,7 @@
 #include "lib/suite.h"
 #include "lib/text.h"
 
-#define MACHINE_KEYS_MAX 1000
+#define PAIRS_MAX 1000
 
 struct run *run_new(void)
 {
@@ -29,29 +29,39 @@ void run_set_source(struct run *run, const char *path)
 	run->label = *path != '/' && !strstr(path, "..") ? run->source : public_name(run->source);
 }
 
-static struct pair *machine_pair(const struct run *run, const char *key)
+static struct pair *find_pair(struct pairs pairs, const char *key)
 {
-	for_each_item(pair, run->machine)
+	for_each_item(pair, pairs)
 		if (!strcmp(pair->key, key))
 			return pair;
 	return NULL;
 }
 
-const char *run_machine(const struct run *run, const char *key)
+const char *pairs_value(struct pairs pairs, const char *key)
 {
-	const struct pair *pair = machine_pair(run, key);
+	const struct pair *pair = find_pair(pairs, key);
 
 	return pair ? pair->value : "";
 }
 
-void run_set_machine(struct run *run, const char *key, const char *value)
+void pairs_set(struct arena *arena, struct pairs *pairs, const char *key, const char *value)
 {
-	struct pair *pair = machine_pair(run, key);
+	struct pair *pair = find_pair(*pairs, key);
 
 	if (pair)
 		pair->value = value;
-	else if (run->machine.count < MACHINE_KEYS_MAX)
-		*list_add(&run->arena, &run->machine) = (struct pair){key, value};
+	else if (pairs->count < PAIRS_MAX)
+		*list_add(arena, pairs) = (struct pair){key, value};
+}
+
+const char *run_machine(const struct run *run, const char *key)
+{
+	return pairs_value(run->machine, key);
+}
+
+void run_set_machine(struct run *run, const char *key, const char *value)
+{
+	pairs_set(&run->arena, &run->machine, key, value);
 }
 
 bool run_is_simulated(const struct run *run)
@@ -70,6 +80,14 @@ bool run_has_several_cpus(const struct run *run)
 		if (experiment->cpu != run->experiments.items[0].cpu)
 			return true;
 	return false;
+}
+
+bool run_is_of_scripts(const struct run *run)
+{
+	for_each_item(experiment, run->experiments)
+		if (!text_after(experiment->name, "script."))
+			return false;
+	return run->experiments.count;
 }
 
 void run_judge(struct run *run)
@@ -103,14 +121,27 @@ struct experiment *run_find(const struct run *run, const char *name, unsigned cp
 	return NULL;
 }
 
-struct metric *experiment_find_metric(const struct experiment *experiment, const char *name, size_t hint)
+const struct check *experiment_check(const struct experiment *experiment, const char *name)
 {
-	for (size_t i = 0; i < experiment->metrics.count; i++) {
-		struct metric *metric = &experiment->metrics.items[(hint + i) % experiment->metrics.count];
+	for_each_item(check, experiment->checks)
+		if (!strcmp(check->name, name))
+			return check;
+	return NULL;
+}
 
+const struct metric *experiment_metric(const struct experiment *experiment, const char *name)
+{
+	for_each_item(metric, experiment->metrics)
 		if (!strcmp(metric->name, name))
 			return metric;
-	}
+	return NULL;
+}
+
+const struct metric *run_metric(const struct run *run, const char *experiment, const char *name)
+{
+	for_each_item(each, run->experiments)
+		if (!strcmp(each->name, experiment) && experiment_metric(each, name))
+			return experiment_metric(each, name);
 	return NULL;
 }
 
@@ -121,20 +152,12 @@ bool experiment_is_info(const struct experiment *experiment)
 
 const char *experiment_fact(const struct experiment *experiment, const char *name)
 {
-	for_each_item(fact, experiment->facts)
-		if (!strcmp(fact->key, name))
-			return fact->value;
-	return "";
+	return pairs_value(experiment->facts, name);
 }
 
 bool check_is_of_script(const struct check *check)
 {
 	return text_after(check->name, "line-");
-}
-
-bool metric_is_cost(const struct metric *metric)
-{
-	return !strcmp(metric->unit, "ticks");
 }
 
 bool experiment_has_check(const struct experiment *experiment, enum status status)

@@ -10,6 +10,14 @@ struct pair {
 	const char *key, *value;
 };
 
+NAMED_LIST(pairs, struct pair);
+NAMED_LIST(texts, const char *);
+
+/* Empty where there is none. */
+const char *pairs_value(struct pairs pairs, const char *key);
+/* A log may name any number of keys, so those beyond the first thousand are dropped. */
+void pairs_set(struct arena *arena, struct pairs *pairs, const char *key, const char *value);
+
 /* Where a check missed. */
 struct cases {
 	bool logged; /* not for a check that passed, nor by the first release */
@@ -51,12 +59,14 @@ struct per_copy {
 struct metric {
 	const char *name, *unit, *published;
 	struct summary summary;
-	bool has_min, has_p99;	    /* the summary's mean what they say, and may be shown */
-	bool exact;		    /* a count that a healthy machine repeats to the last event */
-	bool first_method;	    /* timed before costs named their copies: see metric_assess() */
-	unsigned copies;	    /* each sample is a mean of so many, or 0 if the log does not say */
-	double fine;		    /* the usual sample in fractions of a coarse tick, or 0 */
-	double fine_low, fine_high; /* its interval */
+	bool has_min, has_p99;		  /* the summary's mean what they say, and may be shown */
+	bool exact;			  /* a count that a healthy machine repeats to the last event */
+	bool first_method;		  /* timed before costs named their copies: see metric.c */
+	unsigned copies;		  /* each sample is a mean of so many, or 0 if the log does not say */
+	double fine;			  /* the usual sample in fractions of a coarse tick, or 0 */
+	double fine_low, fine_high;	  /* its interval */
+	double cycles, nanoseconds;	  /* what a time comes to, */
+	bool has_cycles, has_nanoseconds; /* if the run knows that clock */
 	struct span span;
 	struct per_copy per_copy;
 	LIST(struct bin) bins;
@@ -67,16 +77,17 @@ struct metric {
 struct reproducer {
 	const char *check;
 	enum status status;
-	LIST(struct pair) statements; /* each with its comment */
+	struct pairs statements; /* each with its comment */
 };
 
 struct experiment {
 	const char *name, *reason, *bears;
 	unsigned cpu;
 	enum status status;
-	const char *known; /* why --expect excuses all that fails in it, or NULL */
+	const char *known;	/* why --expect excuses all that fails in it, or NULL */
+	double cycles_per_tick; /* on its CPU, or 0 if the run did not count them */
 	LIST(struct check) checks;
-	LIST(struct pair) facts;
+	struct pairs facts;
 	LIST(struct metric) metrics;
 	LIST(struct reproducer) reproducers;
 };
@@ -89,11 +100,6 @@ struct crash {
 	u64 address, base; /* as loaded */
 };
 
-struct texts {
-	const char **items;
-	size_t count;
-};
-
 struct run {
 	struct arena arena;
 	const char *source; /* the file that it was read from */
@@ -104,14 +110,14 @@ struct run {
 	bool ended;			  /* the end record arrived */
 	bool ended_well;		  /* and gave no failure, whatever became of the other records */
 	enum status verdict;
-	LIST(struct pair) machine;
+	struct pairs machine;
 	LIST(struct experiment) experiments;
 	LIST(struct crash) crashes;
-	struct texts refusals;	 /* bad input */
-	struct texts problems;	 /* lost records, crashes: each makes the verdict an error */
-	struct texts notes;	 /* the kernel's */
-	struct texts notices;	 /* the reader's: which boot this is, what was repaired */
-	LIST(struct pair) unmet; /* the entries of --expect that excused nothing, and why not */
+	struct texts refusals; /* bad input */
+	struct texts problems; /* lost records, crashes: each makes the verdict an error */
+	struct texts notes;    /* the kernel's */
+	struct texts notices;  /* the reader's: which boot this is, what was repaired */
+	struct pairs unmet;    /* the entries of --expect that excused nothing, and why not */
 	bool damaged, unreadable;
 	bool asks_reboot; /* it stopped on purpose, between two experiments */
 
@@ -132,14 +138,19 @@ void run_set_machine(struct run *run, const char *key, const char *value);
 bool run_is_simulated(const struct run *run);
 bool run_is_complete(const struct run *run);
 bool run_has_several_cpus(const struct run *run);
+/* Whether scripts, or --count and --time, are all that it tested. */
+bool run_is_of_scripts(const struct run *run);
 /* Raises the verdict to what the experiments and problems call for. */
 void run_judge(struct run *run);
 /* Whether anything that --expect does not excuse has this status or a worse one. */
 bool run_fails(const struct run *run, enum status least);
 
+/* These give NULL where there is none. */
 struct experiment *run_find(const struct run *run, const char *name, unsigned cpu);
-/* It tries the place `hint` first, since two runs mostly hold the same metrics in the same order. */
-struct metric *experiment_find_metric(const struct experiment *experiment, const char *name, size_t hint);
+const struct check *experiment_check(const struct experiment *experiment, const char *name);
+const struct metric *experiment_metric(const struct experiment *experiment, const char *name);
+/* The first metric of this name in an experiment of this name, on any CPU. */
+const struct metric *run_metric(const struct run *run, const char *experiment, const char *name);
 
 /* The info group describes the machine, and tests no PMU. */
 bool experiment_is_info(const struct experiment *experiment);
@@ -149,9 +160,3 @@ bool check_is_of_script(const struct check *check);
 bool experiment_has_check(const struct experiment *experiment, enum status status);
 /* Its name, and if asked its CPU. */
 const char *experiment_label(struct arena *arena, const struct experiment *experiment, bool with_cpu);
-bool metric_is_cost(const struct metric *metric);
-/* Works out the rest of a metric from what its record gave. */
-void metric_assess(struct metric *metric, const struct experiment *experiment);
-/* Adds a metric's bins to equal bins over the span, and one for the tail. */
-void metric_spread_bins(const struct metric *metric, struct span span, struct bin bins[HISTOGRAM_BINS]);
-u64 span_bin_width(struct span span);

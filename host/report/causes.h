@@ -6,8 +6,10 @@
 struct miss {
 	const struct experiment *experiment;
 	const struct check *check; /* NULL for an error, or for a verdict that no check explains */
-	unsigned rank;		   /* the more basic comes first */
+	enum status status;
+	unsigned rank; /* the more basic comes first */
 	bool taken;
+	bool opens; /* it is the first of its experiment in its cause */
 };
 
 /* In the order that a report shows them. */
@@ -26,13 +28,8 @@ struct cause {
 	const char *pattern;	  /* what the failing cases share, and the passing ones do not. It may be empty. */
 };
 
-struct causes {
-	struct cause *items;
-	size_t count;
-};
+NAMED_LIST(causes, struct cause);
 
 struct causes report_causes(const struct report *report);
 /* Where a check of this experiment comes among the basic ones. */
 unsigned miss_rank(const struct experiment *experiment, const struct check *check);
-/* "on pmc0 and pmc1", "with the event cycles" */
-const char *cases_in_words(struct arena *arena, enum case_key key, struct texts items);

@@ -11,15 +11,15 @@ static bool write_next(void *format, struct report *report)
 	return false;
 }
 
-static int report_several(GPtrArray *logs, const struct report_options *options, unsigned boot)
+static int report_several(GPtrArray *logs, const struct report_options *options)
 {
 	const bool html = !strcmp(options->format->name, "html");
 
 	if (options->format->joins)
-		return reports_read(logs, options, boot, write_next, (void *)options->format);
+		return reports_read(logs, options, write_next, (void *)options->format);
 
 	struct fleet fleet = fleet_new(options, html ? logs->len : 0);
-	int status = fleet.exit_status = reports_read(logs, options, boot, fleet_add, &fleet);
+	int status = fleet.exit_status = reports_read(logs, options, fleet_add, &fleet);
 
 	fleet_group(&fleet);
 	(html ? fleet_write_html : fleet_write_text)(stdout, &fleet);
@@ -27,39 +27,33 @@ static int report_several(GPtrArray *logs, const struct report_options *options,
 	return status;
 }
 
-static int report_files(GPtrArray *logs, struct report_options *options, unsigned boot)
+static int report_files(GPtrArray *logs, struct report_options *options)
 {
-	if (!logs->len || (options->pool && boot)) {
+	if (!logs->len || (options->pool && options->boot)) {
 		complain(logs->len ? "--boot chooses one boot, and --pool takes them all"
 				   : "report needs a log: a file, or - for standard input");
 		return EXIT_BAD_INPUT;
 	}
-	int status = logs_share_input(logs) ? EXIT_BAD_INPUT : report_prepare(options);
+	int status = report_prepare(options);
 
 	if (status)
 		return status;
 	if (logs->len > 1 && !options->pool)
-		return report_several(logs, options, boot);
-	return report_present(log_read_files(strings_vector(logs), logs->len, report_boot_choice(options, boot)),
-			      options);
+		return report_several(logs, options);
+	return report_present(log_read_files(strings_vector(logs), logs->len, report_boot_choice(options)), options);
 }
 
 static int report(int argc, char **argv)
 {
 	struct report_options options = {0};
-	g_autoptr(GPtrArray) logs = strings_new();
-	u64 boot = 0;
 	const struct argument table[] = {
 		REPORT_ARGUMENTS(&options),
 		{"--pool", .flag = &options.pool},
-		{"--boot", .number = &boot, .least = 1, .most = INT_MAX},
+		{"--boot", .number = &options.boot, .least = 1, .most = INT_MAX},
 		{0},
 	};
-	bool parsed = parse_arguments(argc, argv, table, logs, NULL);
-	int status = parsed ? report_files(logs, &options, (unsigned)boot) : EXIT_BAD_INPUT;
 
-	report_release(&options);
-	return status;
+	return command_on_logs(argc, argv, table, &options, report_files);
 }
 
 COMMAND("report", "[OPTION]... LOG...", "read a serial log (- is standard input), or many as one table of machines",

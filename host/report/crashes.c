@@ -119,14 +119,12 @@ void run_locate_crashes(struct run *run)
 			continue;
 
 		struct experiment *experiment = run_find(run, crash->experiment, crash->cpu);
-		/* A reason may be about something else, such as the first of two crashes, so the address is repeated.
-		 */
+		/* The address is repeated, since the reason may tell of another crash. */
 		const char *sentence =
 			arena_print(&run->arena, "%#llx is in %s", crash->address, arena_printable(&run->arena, found));
 
 		if (experiment)
-			experiment->reason = arena_print(&run->arena, "%s%s%s", experiment->reason,
-							 *experiment->reason ? "; " : "", sentence);
+			experiment->reason = arena_join(&run->arena, experiment->reason, "; ", sentence);
 		else
 			run_say(run, &run->notes, "%s.", sentence);
 	}

@@ -2,8 +2,13 @@
 
 #include <string.h>
 
-#include "host/log/fields.h"
+#include "host/report/report.h"
+#include "lib/registers.h"
 #include "lib/text.h"
+
+#define ITEMS_NAMED 8
+#define NETBURST_FIRST_ESCR 0x3a0
+#define NETBURST_LAST_ESCR 0x3e1
 
 const char *evidence_text(const struct check *check, const char *key)
 {
@@ -65,6 +70,38 @@ struct texts evidence_spared(struct arena *arena, const struct check *check, enu
 	return items;
 }
 
+const char *cases_in_words(struct arena *arena, enum case_key key, struct texts items)
+{
+	static const char *const leads[CASE_KEYS] = {
+		[CASE_COUNTERS] = "on",	 [CASE_EVENTS] = "counting", [CASE_ACCESSES] = "by",
+		[CASE_REGISTERS] = "in", [CASE_WORKLOADS] = "with",  [CASE_VALUES] = "with",
+	};
+	struct texts shown = {0};
+
+	/* A workload is often a phrase. */
+	for_each_item(item, items)
+		*list_add(arena, &shown) = key == CASE_WORKLOADS && strcmp(*item, CASE_LIST_MORE) != 0
+						   ? arena_print(arena, "'%s'", *item)
+						   : *item;
+	const char *words = texts_in_words(arena, shown, ITEMS_NAMED);
+
+	return !items.count ? "" : text_after(words, "by ") ? words : arena_print(arena, "%s %s", leads[key], words);
+}
+
+/* "IA32_PERFEVTSEL0 (0x186)" */
+static const char *register_in_words(struct arena *arena, const struct run *run, u64 number)
+{
+	const char *arch = run_machine(run, "arch"), *pmu = run_machine(run, "pmu");
+	const char *digits = arena_print(arena, text_after(arch, "ppc") ? "SPR %llu" : "%#llx", number);
+	char name[REGISTER_NAME_SIZE];
+
+	if (register_by_number(arch, pmu, number, name))
+		return arena_print(arena, "%s (%s)", name, digits);
+	if (text_equal(pmu, "netburst") && number >= NETBURST_FIRST_ESCR && number <= NETBURST_LAST_ESCR)
+		return arena_print(arena, "ESCR (%s)", digits);
+	return arena_print(arena, "register %s", digits);
+}
+
 static const char *writes_in_words(struct arena *arena, const struct run *run, const char *lead, const char *list)
 {
 	const char *text = lead;
@@ -93,8 +130,9 @@ static const char *access_in_words(struct arena *arena, const struct run *run, c
 const char *evidence_in_words(struct arena *arena, const struct run *run, const struct experiment *experiment,
 			      const struct check *check)
 {
+	const char *accesses = check->cases->of[CASE_ACCESSES];
 	const bool by_alias =
-		text_has_pattern(check->cases->of[CASE_ACCESSES], "-alias|selected") && *evidence_text(check, "alias");
+		(strstr(accesses, "-alias") || strstr(accesses, "selected")) && *evidence_text(check, "alias");
 	/* Elsewhere a case's value may be a mode or a period. */
 	bool writes_value = by_alias || !strcmp(experiment->name, "register.read-back") ||
 			    !strcmp(experiment->name, "register.reserved");

@@ -22,8 +22,8 @@ const char *evidence_held(struct arena *arena, const struct check *check, enum c
 struct texts evidence_spared(struct arena *arena, const struct check *check, enum case_key key);
 struct texts case_items(struct arena *arena, const char *list);
 
-/* "IA32_PERFEVTSEL0 (0x186)" */
-const char *register_in_words(struct arena *arena, const struct run *run, u64 number);
+/* "on pmc0 and pmc1", "with the event cycles" */
+const char *cases_in_words(struct arena *arena, enum case_key key, struct texts items);
 /* What was done to which registers in the case that is shown. It may be empty. */
 const char *evidence_in_words(struct arena *arena, const struct run *run, const struct experiment *experiment,
 			      const struct check *check);

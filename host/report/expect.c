@@ -49,49 +49,6 @@ bool expectations_read(struct expectations *expectations, const char *path)
 	return text;
 }
 
-static bool matches(const char *glob, const char *name)
-{
-	return !glob || glob_fits(glob, name);
-}
-
-static bool is_excusable(const struct expectations *expectations, enum status status)
-{
-	return status >= expectations->least_check && status != STATUS_ERROR;
-}
-
-/* The first entry's reason. An outcome that rests on no check needs an entry that names none. */
-static const char *reason_for(const struct expectations *expectations, const struct experiment *experiment,
-			      const struct check *check)
-{
-	if (!is_excusable(expectations, check ? check->status : experiment->status))
-		return NULL;
-	for_each_item(entry, expectations->entries)
-		if (matches(entry->experiment, experiment->name) &&
-		    (check ? matches(entry->check, check->name) : !entry->check))
-			return entry->reason;
-	return NULL;
-}
-
-void expectations_mark(const struct expectations *expectations, struct run *run)
-{
-	if (!expectations->entries.count)
-		return;
-	for_each_item(experiment, run->experiments) {
-		const char *reason = NULL;
-		bool excused =
-			experiment->status >= expectations->least_experiment && experiment->status != STATUS_ERROR;
-
-		for_each_item(check, experiment->checks) {
-			check->known = reason_for(expectations, experiment, check);
-			excused &= check->known || check->status < expectations->least_experiment;
-			if (!reason && check->status == experiment->status)
-				reason = check->known;
-		}
-		if (excused)
-			experiment->known = reason ? reason : reason_for(expectations, experiment, NULL);
-	}
-}
-
 /* What a run shows of an entry. Of all that it matches, the last of these counts. */
 enum outcome {
 	MATCHES_NOTHING,
@@ -101,25 +58,58 @@ enum outcome {
 	MAY_STILL_FAIL,
 };
 
-static enum outcome outcome_in(const struct expectations *expectations, const struct expectation *entry,
-			       const struct experiment *experiment)
+/* The items of a list_by_name() that may match. No glob at all matches everything. */
+static const GSList *candidates(GHashTable *by_name, const char *glob)
 {
+	return g_hash_table_lookup(by_name, !glob || strpbrk(glob, "*?[") ? EVERY_NAME : glob);
+}
+
+static bool is_excusable(const struct expectations *expectations, enum status status)
+{
+	return status >= expectations->least_check && status != STATUS_ERROR;
+}
+
+/* Gives the entry's reason to the checks that have none yet, and if it names no check, to the experiment as a whole. */
+static enum outcome excuse(const struct expectations *expectations, const struct expectation *entry,
+			   struct experiment *experiment, GHashTable *checks)
+{
+	bool may_fail =
+		experiment->status == STATUS_ERROR || (!entry->check && is_excusable(expectations, experiment->status));
 	/* Some checks are logged only when they miss. */
 	enum outcome outcome = experiment->status < expectations->least_experiment ? NO_LONGER_FAILS : MATCHES_NO_CHECK;
 
-	if (experiment->status == STATUS_ERROR || (!entry->check && is_excusable(expectations, experiment->status)))
-		return MAY_STILL_FAIL;
-	for_each_item(check, experiment->checks) {
-		if (!matches(entry->check, check->name))
+	if (!entry->check && !experiment->known)
+		experiment->known = entry->reason;
+	for (const GSList *each = candidates(checks, entry->check); each; each = each->next) {
+		struct check *check = each->data;
+
+		if (entry->check && !glob_fits(entry->check, check->name))
 			continue;
-		if (is_excusable(expectations, check->status))
-			return MAY_STILL_FAIL;
+		if (is_excusable(expectations, check->status) && !check->known)
+			check->known = entry->reason;
+		may_fail |= is_excusable(expectations, check->status);
 		outcome = entry->check && check->status == STATUS_SKIP ? NOT_TRIED : NO_LONGER_FAILS;
 	}
-	return experiment->status == STATUS_SKIP ? NOT_TRIED : outcome;
+	return may_fail ? MAY_STILL_FAIL : experiment->status == STATUS_SKIP ? NOT_TRIED : outcome;
 }
 
-void expectations_review(const struct expectations *expectations, struct run *run)
+/* An experiment is excused if all its checks that count are. An outcome that rests on no check keeps its own reason. */
+static const char *reason_for(const struct expectations *expectations, const struct experiment *experiment)
+{
+	const char *reason = NULL;
+
+	if (experiment->status < expectations->least_experiment || experiment->status == STATUS_ERROR)
+		return NULL;
+	for_each_item(check, experiment->checks) {
+		if (!check->known && check->status >= expectations->least_experiment)
+			return NULL;
+		if (!reason && check->status == experiment->status)
+			reason = check->known;
+	}
+	return reason ? reason : experiment->known;
+}
+
+void expectations_apply(const struct expectations *expectations, struct run *run)
 {
 	static const char *const findings[MAY_STILL_FAIL + 1] = {
 		[MATCHES_NOTHING] = "matches no experiment of this run",
@@ -127,19 +117,31 @@ void expectations_review(const struct expectations *expectations, struct run *ru
 		[NO_LONGER_FAILS] = "no longer fails",
 	};
 
-	if (!expectations->entries.count || !run_is_complete(run))
+	if (!expectations->entries.count)
 		return;
-	bool whole = !run_is_partial(run);
+	g_autoptr(GHashTable) experiments = list_by_name(run->experiments);
+	g_autoptr(GHashTable) checks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+	const bool whole = !run_is_partial(run);
 
+	run->unmet.count = 0;
+	for_each_item(experiment, run->experiments)
+		g_hash_table_insert(checks, experiment, list_by_name(experiment->checks));
 	for_each_item(entry, expectations->entries) {
-		enum outcome outcome = MATCHES_NOTHING;
+		enum outcome best = MATCHES_NOTHING;
 
-		for_each_item(experiment, run->experiments)
-			if (matches(entry->experiment, experiment->name))
-				outcome = MAX(outcome, outcome_in(expectations, entry, experiment));
-		if (!findings[outcome] || (outcome == MATCHES_NOTHING && !whole))
-			continue;
-		run_say(run, &run->notes, "The known failure %s %s.", entry->entry, findings[outcome]);
-		*list_add(&run->arena, &run->unmet) = (struct pair){entry->entry, findings[outcome]};
+		for (const GSList *each = candidates(experiments, entry->experiment); each; each = each->next) {
+			struct experiment *experiment = each->data;
+
+			if (!glob_fits(entry->experiment, experiment->name))
+				continue;
+			enum outcome outcome =
+				excuse(expectations, entry, experiment, g_hash_table_lookup(checks, experiment));
+
+			best = MAX(best, outcome);
+		}
+		if (findings[best] && run_is_complete(run) && (best != MATCHES_NOTHING || whole))
+			*list_add(&run->arena, &run->unmet) = (struct pair){entry->entry, findings[best]};
 	}
+	for_each_item(experiment, run->experiments)
+		experiment->known = reason_for(expectations, experiment);
 }

@@ -19,7 +19,11 @@ struct expectations {
 
 /* Complains and returns false on bad input. */
 bool expectations_read(struct expectations *expectations, const char *path);
-/* Sets `known` in the run's checks and experiments. The text stays in the expectations. */
-void expectations_mark(const struct expectations *expectations, struct run *run);
-/* Adds a note, and an item of `unmet`, for each entry that excused nothing though the run put it to the test. */
-void expectations_review(const struct expectations *expectations, struct run *run);
+/*
+ * Sets `known` in the run's checks and experiments, and lists in `unmet` each entry that excused nothing though the run
+ * put it to the test. The text stays in the expectations.
+ */
+void expectations_apply(const struct expectations *expectations, struct run *run);
+
+/* For an item of `unmet`. */
+#define UNMET_NOTE "The known failure %s %s."

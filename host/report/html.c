@@ -8,7 +8,6 @@
 #include "host/report/evidence.h"
 #include "host/report/figures.h"
 #include "host/report/manual.h"
-#include "host/report/snippets.h"
 #include "host/report/trust.h"
 #include "host/run/private.h"
 
@@ -61,9 +60,9 @@ void html_close_table(FILE *out)
 	fputs("</tbody></table></div>\n", out);
 }
 
-const struct experiment *html_cell(const struct page *page, size_t column, const struct experiment *row)
+struct cell *html_cell(const struct page *page, size_t column, const struct experiment *row)
 {
-	return ((struct match *)page->cells->pdata[column])[row - page->rows->experiments.items].old;
+	return &page->cells[(size_t)(row - page->rows->experiments.items) * page->count + column];
 }
 
 void html_put_term(FILE *out, const char *term, const char *text)
@@ -72,22 +71,16 @@ void html_put_term(FILE *out, const char *term, const char *text)
 		markup(out, "<dt>%s</dt><dd>%s</dd>", term, text);
 }
 
-static const struct pair terms[] = {
-	{"Name", "host.name"},	   {"Date", "date"},	    {"CPU", "cpu"},   {"PMU", "pmu"},	  {"Why", "no-pmu"},
-	{"Target", "host.target"}, {"Fault", "host.fault"}, {"Host", "host"}, {"Build", "build"},
-};
-
-static const char *term_of(const struct report *report, const char *key)
+static struct pairs identity_of(const struct report *report)
 {
-	if (!strcmp(key, "host"))
-		return report_host(report->arena, report->run);
-	return strcmp(key, "pmu") ? run_machine(report->run, key) : report_pmu(report);
+	return report_identity(report->arena, report->run, report_pmu(report->arena, report->run));
 }
 
 static void put_card(const struct page *page, size_t column)
 {
 	const struct report *report = &page->reports[column];
 	const struct run *run = report->run;
+	const struct pairs identity = identity_of(report), first = identity_of(page->reports);
 	FILE *out = page->out;
 
 	markup(out, "<section class=\"card split %s\"><div><p class=\"source\">%s", status_name(report_verdict(report)),
@@ -101,13 +94,10 @@ static void put_card(const struct page *page, size_t column)
 	for_each_item(problem, run->problems)
 		markup(out, "<p class=\"problem\">%s</p>\n", *problem);
 	fputs("</div><dl>", out);
-	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
-		const char *text = term_of(report, terms[i].value);
-
-		/* Of two runs, the second says only what differs. */
-		if (!column || strcmp(text, term_of(page->reports, terms[i].value)) != 0)
-			html_put_term(out, terms[i].key, text);
-	}
+	/* Of two runs, the second says only what differs. */
+	for_each_item(term, identity)
+		if (!column || strcmp(term->value, pairs_value(first, term->key)) != 0)
+			html_put_term(out, term->key, term->value);
 	for_each_item(note, run->notes)
 		html_put_term(page->out, "Note", *note);
 	fputs("</dl></section>\n", out);
@@ -115,7 +105,7 @@ static void put_card(const struct page *page, size_t column)
 
 static void put_changes(const struct page *page, const struct report *report)
 {
-	const char *mismatch = comparison_mismatch(report->comparison);
+	const char *mismatch = report->comparison->mismatch;
 	size_t listed = 0;
 
 	markup(page->out, "<section class=\"card %s\"><p class=\"verdict\">%s</p><p>%s</p>",
@@ -130,12 +120,11 @@ static void put_changes(const struct page *page, const struct report *report)
 			if ((change->effect == EFFECT_WORSE) != worse || !report_lists_change(report, change))
 				continue;
 			if (!listed++)
-				fputs("<h2>Changes</h2><p class=\"quiet\">A figure is a median, with its 99% "
-				      "confidence "
-				      "interval in brackets.</p><div class=\"scroll\"><table "
-				      "class=\"changes\"><thead><tr><th>Effect"
-				      "</th><th>What</th><th>Before</th><th>After</th><th>Detail</th></tr></"
-				      "thead><tbody>\n",
+				fputs("<h2>Changes</h2><p class=\"quiet\">"
+				      "A figure is a median, with its 99% confidence interval in brackets.</p>"
+				      "<div class=\"scroll\"><table class=\"changes\"><thead><tr><th>Effect</th>"
+				      "<th>What</th><th>Before</th><th>After</th><th>Detail</th>"
+				      "</tr></thead><tbody>\n",
 				      page->out);
 			fputs("<tr><td>", page->out);
 			html_put_badge(page->out, effect_status(change->effect), effect_name(change->effect));
@@ -206,12 +195,11 @@ static void put_first_finding(FILE *out, struct causes causes)
 
 static void put_answers(FILE *out, const struct report *report)
 {
-	struct answer answers[QUESTIONS];
-	size_t count = run_answers(report->arena, report->run, answers);
+	struct pairs answers = run_answers(report->arena, report->run);
 
-	fputs(count ? "<h2 id=\"questions\">Questions</h2>\n" : "", out);
-	for (size_t i = 0; i < count; i++)
-		markup(out, "<p><b>%s</b> %s</p>\n", answers[i].question, answers[i].text);
+	fputs(answers.count ? "<h2 id=\"questions\">Questions</h2>\n" : "", out);
+	for_each_item(answer, answers)
+		markup(out, "<p><b>%s</b> %s</p>\n", answer->key, answer->value);
 }
 
 static void put_findings(FILE *out, const struct report *report, struct causes causes)
@@ -264,7 +252,7 @@ static void put_experiments(const struct page *page)
 	for_each_item(row, page->rows->experiments) {
 		markup(page->out, "<tr><th>%s</th>", experiment_label(page->arena, row, page->several_cpus));
 		for (size_t i = 0; i < page->count; i++) {
-			const struct experiment *experiment = html_cell(page, i, row);
+			const struct experiment *experiment = html_cell(page, i, row)->experiment;
 
 			fputs(experiment ? "<td>" : "<td class=\"quiet\">not run", page->out);
 			if (experiment)
@@ -286,7 +274,7 @@ static bool key_differs(const struct page *page, const struct pair *pair)
 
 static void put_machines(const struct page *page)
 {
-	bool folded = report_is_of_scripts(page->reports);
+	bool folded = run_is_of_scripts(page->reports->run);
 	size_t differing = 0;
 
 	fputs("<h2 id=\"identity\">Identity and settings</h2>\n", page->out);
@@ -319,27 +307,28 @@ void html_put_tables(const struct page *page)
 
 struct page html_page_new(FILE *out, const struct report *reports, size_t count)
 {
-	struct page page = {out,
-			    reports,
-			    count,
-			    reports->arena,
-			    .rows = run_new(),
-			    .cells = g_ptr_array_new_with_free_func(g_free)};
+	struct page page = {out, reports, count, reports->arena, .rows = run_new()};
 
 	for (size_t i = 0; i < count; i++) {
 		run_merge_experiments(page.rows, reports[i].run);
 		for_each_item(pair, reports[i].run->machine)
 			run_set_machine(page.rows, pair->key, pair->value);
 	}
+	page.cells = g_new0(struct cell, count * page.rows->experiments.count);
 	for (size_t i = 0; i < count; i++)
-		g_ptr_array_add(page.cells, match_experiments(reports[i].run, page.rows));
+		for_each_match(pair, match_experiments(reports[i].run, page.rows))
+			if (pair->old && pair->new)
+				*html_cell(&page, i, pair->new) =
+					(struct cell){pair->old, match_metrics(pair->old, pair->new)};
 	page.several_cpus = run_has_several_cpus(page.rows);
 	return page;
 }
 
 void html_page_free(struct page *page)
 {
-	g_ptr_array_unref(page->cells);
+	for (size_t i = 0; i < page->count * page->rows->experiments.count; i++)
+		g_free(page->cells[i].metrics);
+	g_free(page->cells);
 	run_free(page->rows);
 }
 
@@ -362,7 +351,7 @@ static void write_html(FILE *out, const struct report *report)
 	html_put_histograms(&page);
 	html_put_snippets(out, report);
 	put_findings(out, report, causes);
-	if (!report_is_of_scripts(report))
+	if (!run_is_of_scripts(report->run))
 		put_trust(out, report);
 	put_answers(out, report);
 	html_put_tables(&page);

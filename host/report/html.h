@@ -4,6 +4,12 @@
 #include "host/report/markup.h"
 #include "host/report/report.h"
 
+/* What one run has of a row's experiment. */
+struct cell {
+	const struct experiment *experiment; /* or NULL */
+	struct match *metrics;		     /* its own are the old ones, in the order of the row's */
+};
+
 struct page {
 	FILE *out;
 	const struct report *reports;
@@ -11,7 +17,7 @@ struct page {
 	struct arena *arena;
 	/* Every experiment and metric that any run has, in order: the rows of the tables. */
 	struct run *rows;
-	GPtrArray *cells; /* for each run, its experiments matched to those rows */
+	struct cell *cells; /* row by row, one for each run */
 	bool several_cpus;
 };
 
@@ -34,8 +40,7 @@ void html_put_tables(const struct page *page);
 void html_open_run_table(const struct page *page, const char *title);
 void html_close_table(FILE *out);
 const char *html_run_name(const struct page *page, size_t column);
-/* The experiment of a run that belongs in a row, or NULL. */
-const struct experiment *html_cell(const struct page *page, size_t column, const struct experiment *row);
+struct cell *html_cell(const struct page *page, size_t column, const struct experiment *row);
 
 void html_put_snippets(FILE *out, const struct report *report);
 void html_put_histograms(const struct page *page);

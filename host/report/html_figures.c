@@ -1,6 +1,5 @@
 /* The page's cost tables and histograms. */
-#include <string.h>
-
+#include "host/log/match.h"
 #include "host/report/figures.h"
 #include "host/report/html.h"
 #include "host/report/snippets.h"
@@ -9,9 +8,9 @@
 static const struct metric *metric_in(const struct page *page, size_t column, const struct experiment *row,
 				      const struct metric *like)
 {
-	const struct experiment *experiment = html_cell(page, column, row);
+	const struct cell *cell = html_cell(page, column, row);
 
-	return experiment ? experiment_find_metric(experiment, like->name, (size_t)(like - row->metrics.items)) : NULL;
+	return cell->experiment ? cell->metrics[like - row->metrics.items].old : NULL;
 }
 
 /* The axis that a metric's histograms share in all columns. */
@@ -33,11 +32,8 @@ static void put_bars(const struct page *page, const struct metric *metric, struc
 {
 	const u64 last = ((u64)span.high - (u64)span.low) / span_bin_width(span);
 	struct bin bins[HISTOGRAM_BINS] = {0};
-	u64 tallest = 1;
+	const u64 tallest = metric_spread_bins(metric, span, bins);
 
-	metric_spread_bins(metric, span, bins);
-	for (size_t i = 0; i < HISTOGRAM_BINS; i++)
-		tallest = MAX(tallest, bins[i].count);
 	markup(page->out, "<span class=\"bars %s\" role=\"img\" aria-label=\"histogram of %s\">", class, metric->name);
 	for (size_t i = 0; i < HISTOGRAM_BINS; i++) {
 		if (bins[i].count)
@@ -51,38 +47,31 @@ static void put_bars(const struct page *page, const struct metric *metric, struc
 }
 
 /* Ticks of two machines are different lengths of time, so times are compared where both clock rates are known. */
-static void put_ratio(const struct page *page, size_t column, const struct metric *metric, const struct metric *first)
+static void put_ratio(const struct page *page, const struct metric *metric, const struct metric *first)
 {
-	double ours, theirs;
+	bool in_time = metric->has_nanoseconds && first->has_nanoseconds;
 
-	if (!column || !first || first->summary.median <= 0)
-		return;
-	if (!metric_nanoseconds(page->reports[column].run, metric, &ours) ||
-	    !metric_nanoseconds(page->reports[0].run, first, &theirs)) {
-		ours = metric_is_per_copy(metric) ? metric->per_copy.value : (double)metric->summary.median;
-		theirs = metric_is_per_copy(first) ? first->per_copy.value : (double)first->summary.median;
-	}
-	markup(page->out, " <span class=\"ratio\">&times;%.2f</span>", ours / theirs);
+	if (first->summary.median > 0)
+		markup(page->out, " <span class=\"ratio\">&times;%.2f</span>",
+		       in_time ? metric->nanoseconds / first->nanoseconds : metric_value(metric) / metric_value(first));
 }
 
-static void put_median(const struct page *page, size_t column, const struct experiment *row,
-		       const struct metric *metric, const struct metric *first)
+/* `first` is its like in the first run, or NULL. */
+static void put_median(const struct page *page, const struct metric *metric, const struct metric *first)
 {
-	const struct run *run = page->reports[column].run;
-	const struct experiment *experiment = html_cell(page, column, row);
-	const char *published = metric_published_text(page->arena, run, experiment, metric);
-	double cycles, nanoseconds;
+	const char *published = metric_published_text(page->arena, metric);
 
 	if (metric_is_per_copy(metric))
 		markup(page->out, "<b>%s</b> %s", per_copy_text(page->arena, metric, metric->per_copy.value),
 		       metric->unit);
 	else
 		markup(page->out, "<b>%lld</b> %s", metric->summary.median, metric->unit);
-	if (metric_cycles(run, experiment, metric, &cycles))
-		markup(page->out, " <small>%.0f cycles</small>", cycles);
-	if (metric_nanoseconds(run, metric, &nanoseconds))
-		markup(page->out, " <small>%.1f ns</small>", nanoseconds);
-	put_ratio(page, column, metric, first);
+	if (metric->has_cycles)
+		markup(page->out, " <small>%.0f cycles</small>", metric->cycles);
+	if (metric->has_nanoseconds)
+		markup(page->out, " <small>%.1f ns</small>", metric->nanoseconds);
+	if (first && first != metric)
+		put_ratio(page, metric, first);
 	if (*published)
 		markup(page->out, "<br><small>published: %s</small>", published);
 }
@@ -102,7 +91,7 @@ static void put_figure(const struct page *page, const char *title, const struct 
 		fputs("<p>", page->out);
 		if (page->count > 1)
 			markup(page->out, "<small>%s</small> ", html_run_name(page, i));
-		put_median(page, i, row, metric, metric_in(page, 0, row, like));
+		put_median(page, metric, metric_in(page, 0, row, like));
 		fputs("</p>", page->out);
 		put_bars(page, metric, span, page->count > 1 ? "medium" : "large");
 	}
@@ -114,33 +103,31 @@ static void put_figure(const struct page *page, const char *title, const struct 
 
 static void put_summaries(const struct page *page, size_t column)
 {
-	const struct run *run = page->reports[column].run;
-	struct pair summaries[SUMMARIES];
+	struct pairs summaries = figures_summaries(page->arena, page->reports[column].run);
 
 	markup(page->out, "<p><small>%s</small>", page->count > 1 ? html_run_name(page, column) : "");
-	for (size_t i = 0, count = figures_summaries(page->arena, run, summaries); i < count; i++)
-		markup(page->out, " %s", summaries[i].value);
+	for_each_item(summary, summaries)
+		markup(page->out, " %s", summary->value);
 	fputs("</p>\n", page->out);
 }
 
 void html_put_histograms(const struct page *page)
 {
-	struct headline headlines[HEADLINES_MAX];
-	size_t count = report_headlines(page->rows, headlines);
+	struct headlines headlines = report_headlines(page->arena, page->rows);
 	bool roll_backs = false;
 
 	for_each_item(row, page->rows->experiments)
 		roll_backs |= text_after(row->name, "shrink.") && row->metrics.count;
-	if (!count && !roll_backs)
+	if (!headlines.count && !roll_backs)
 		return;
 	markup(page->out,
-	       "<h2 id=\"headlines\">Cost, skid and roll-back</h2><p class=\"quiet\">The median, and a histogram from "
-	       "the least "
-	       "sample. A last, grey bar holds what lies beyond the axis: the greatest hundredth, or of fewer than 100 "
-	       "samples the greatest tenth.%s</p>\n<div class=\"figures\">\n",
+	       "<h2 id=\"headlines\">Cost, skid and roll-back</h2><p class=\"quiet\">"
+	       "The median, and a histogram from the least sample. A last, grey bar holds what lies beyond the axis: "
+	       "the greatest hundredth, or of fewer than 100 samples the greatest tenth.%s</p>\n"
+	       "<div class=\"figures\">\n",
 	       page->count > 1 ? " The logs share each axis, and a factor is the ratio to the first log." : "");
-	for (size_t i = 0; i < count; i++)
-		put_figure(page, headlines[i].title, headlines[i].experiment, headlines[i].metric);
+	for_each_item(headline, headlines)
+		put_figure(page, headline->title, headline->experiment, headline->metric);
 	for_each_item(row, page->rows->experiments)
 		if (text_after(row->name, "shrink."))
 			for_each_item(metric, row->metrics) {
@@ -163,12 +150,12 @@ static void put_metric_name(const struct page *page, const struct experiment *ro
 	fputs("</th>", page->out);
 }
 
-static void put_row_of_one(const struct page *page, const struct experiment *row, const struct metric *metric)
+static void put_row_of_one(const struct page *page, const struct metric *metric)
 {
 	const struct summary *summary = &metric->summary;
 
 	fputs("<td class=\"figure\">", page->out);
-	put_median(page, 0, row, metric, NULL);
+	put_median(page, metric, NULL);
 	markup(page->out,
 	       "</td><td class=\"number\">%lld to %lld</td><td class=\"number\">%s</td><td class=\"number\">%s</td>"
 	       "<td class=\"number\">%lld</td><td class=\"number\">%zu <small>%s</small></td><td>",
@@ -192,7 +179,7 @@ static void put_row_of_several(const struct page *page, const struct experiment 
 			continue;
 		}
 		fputs("<td class=\"figure\">", page->out);
-		put_median(page, i, row, metric, metric_in(page, 0, row, like));
+		put_median(page, metric, metric_in(page, 0, row, like));
 		fputs("<br>", page->out);
 		put_bars(page, metric, span, "small");
 		markup(page->out, " <small>[%lld, %lld] %s %lld</small></td>", metric->summary.median_low,
@@ -205,8 +192,8 @@ static void open_figures(const struct page *page)
 {
 	fputs("<h2 id=\"figures\">All costs and figures</h2>\n", page->out);
 	if (page->count > 1) {
-		fputs("<p class=\"quiet\">The median, its ratio to the first log (in time, where the clock rates are "
-		      "known), "
+		fputs("<p class=\"quiet\">"
+		      "The median, its ratio to the first log (in time, where the clock rates are known), "
 		      "a histogram on the row's axis, and in brackets the median's 99% confidence interval.</p>\n",
 		      page->out);
 		html_open_run_table(page, "Metric");
@@ -242,7 +229,7 @@ void html_put_figures(const struct page *page)
 			if (page->count > 1)
 				put_row_of_several(page, row, metric);
 			else
-				put_row_of_one(page, row, metric);
+				put_row_of_one(page, metric);
 			fputs("</tr>\n", page->out);
 		}
 	}

@@ -17,28 +17,28 @@
 #define LABEL_LENGTH_MAX 14
 
 struct dot {
+	double x;
 	const struct metric *metric;
 	const char *value;
-	double x;
+	const char *others; /* the other parameters, whose combination has a line of its own */
 	size_t line;
 };
 
-/* One line for each combination of the other parameters. */
+NAMED_LIST(dots, struct dot);
+
 struct plot {
 	const char *subject, *parameter;
-	LIST(struct dot) dots;
-	struct texts lines, values;
+	struct dots dots;
 	struct range x, y;
 	bool numeric, logarithmic;
 };
 
-static size_t place_in(struct arena *arena, struct texts *texts, const char *text)
+/* Numbers the texts from 0, in the order that they first come. */
+static size_t place_in(GHashTable *places, const char *text)
 {
-	for (size_t i = texts->count; i--;)
-		if (!strcmp(texts->items[i], text))
-			return i;
-	*list_add(arena, texts) = text;
-	return texts->count - 1;
+	if (!g_hash_table_contains(places, text))
+		g_hash_table_insert(places, (char *)text, GSIZE_TO_POINTER(g_hash_table_size(places)));
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(places, text));
 }
 
 /* The parameter with the most values, and of equals the last. */
@@ -49,41 +49,36 @@ static const char *choose_parameter(struct arena *arena, const struct metric *fi
 	size_t most = 1;
 
 	for_each_item(parameter, parameters) {
-		struct texts values = {0};
+		g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
 
 		for (const struct metric *metric = first; metric < end; metric++)
-			place_in(arena, &values, parameter_value(metric_parameters(arena, metric), parameter->key));
-		best = values.count > 1 && values.count >= most ? parameter->key : best;
-		most = MAX(most, values.count);
+			place_in(values, pairs_value(metric_parameters(arena, metric), parameter->key));
+		best = g_hash_table_size(values) > 1 && g_hash_table_size(values) >= most ? parameter->key : best;
+		most = MAX(most, g_hash_table_size(values));
 	}
 	return best;
 }
 
-static void add_dot(struct arena *arena, struct plot *plot, const struct metric *metric)
+static void add_dot(struct arena *arena, struct plot *plot, GHashTable *lines, const struct metric *metric)
 {
 	struct pairs parameters = metric_parameters(arena, metric);
-	struct dot dot = {metric, parameter_value(parameters, plot->parameter), 0, 0};
-	const char *line = "";
+	struct dot dot = {0, metric, pairs_value(parameters, plot->parameter), .others = ""};
 
 	for_each_item(other, parameters)
 		if (strcmp(other->key, plot->parameter) != 0)
-			line = arena_join(arena, line, ", ", arena_print(arena, "%s=%s", other->key, other->value));
-	dot.line = place_in(arena, &plot->lines, line);
+			dot.others = arena_join(arena, dot.others, ", ",
+						arena_print(arena, "%s=%s", other->key, other->value));
+	dot.line = place_in(lines, dot.others);
 	plot->numeric &= parameter_number(dot.value, &dot.x);
 	plot->x = (struct range){MIN(plot->x.least, dot.x), MAX(plot->x.most, dot.x)};
 	plot->y = (struct range){MIN(plot->y.least, metric->per_copy.value), MAX(plot->y.most, metric->per_copy.value)};
 	*list_add(arena, &plot->dots) = dot;
 }
 
-static int by_x(const void *a, const void *b)
-{
-	return (((const struct dot *)a)->x > ((const struct dot *)b)->x) -
-	       (((const struct dot *)a)->x < ((const struct dot *)b)->x);
-}
-
 /* Values that double, as sizes do, would crowd at the left of a linear axis. */
-static void place_dots(struct arena *arena, struct plot *plot)
+static void place_dots(struct plot *plot)
 {
+	g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
 	size_t crowded = 0;
 
 	for_each_item(dot, plot->dots)
@@ -92,14 +87,14 @@ static void place_dots(struct arena *arena, struct plot *plot)
 	plot->x = (struct range){INFINITY, -INFINITY};
 	for_each_item(dot, plot->dots) {
 		if (!plot->numeric)
-			dot->x = (double)place_in(arena, &plot->values, dot->value);
+			dot->x = (double)place_in(values, dot->value);
 		else if (plot->logarithmic)
 			dot->x = log2(dot->x);
 		plot->x = (struct range){MIN(plot->x.least, dot->x), MAX(plot->x.most, dot->x)};
 	}
 	if (!plot->numeric)
 		plot->x = (struct range){plot->x.least - 0.5, plot->x.most + 0.5};
-	qsort(plot->dots.items, plot->dots.count, sizeof(struct dot), by_x);
+	qsort(plot->dots.items, plot->dots.count, sizeof(struct dot), order_of_doubles);
 }
 
 static double across(const struct plot *plot, double x)
@@ -140,21 +135,16 @@ static void put_axes(FILE *out, struct plot *plot)
 	       plot->parameter, plot->logarithmic ? " (logarithmic)" : "");
 }
 
-static void put_line(FILE *out, struct arena *arena, const struct plot *plot, size_t line)
+static void put_line(FILE *out, struct arena *arena, const struct plot *plot, struct dots dots)
 {
-	markup(out, "<g class=\"line%zu\">", line % COLOURS);
+	markup(out, "<g class=\"line%zu\">", dots.items->line % COLOURS);
 	if (plot->numeric) {
 		fputs("<polyline points=\"", out);
-		for_each_item(dot, plot->dots)
-			if (dot->line == line)
-				markup(out, "%.1f,%.1f ", across(plot, dot->x),
-				       down(plot, dot->metric->per_copy.value));
+		for_each_item(dot, dots)
+			markup(out, "%.1f,%.1f ", across(plot, dot->x), down(plot, dot->metric->per_copy.value));
 		fputs("\"/>\n", out);
 	}
-	for_each_item(dot, plot->dots) {
-		if (dot->line != line)
-			continue;
-
+	for_each_item(dot, dots) {
 		struct range range = metric_range_of_runs(dot->metric);
 		double x = across(plot, dot->x), value = dot->metric->per_copy.value;
 
@@ -171,27 +161,34 @@ static void put_line(FILE *out, struct arena *arena, const struct plot *plot, si
 static void put_plot(FILE *out, const struct report *report, const struct metric *first, const struct metric *end)
 {
 	struct arena *arena = report->arena;
+	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
 	struct plot plot = {metric_subject(arena, first), choose_parameter(arena, first, end),
 			    .x = {INFINITY, -INFINITY}, .numeric = true};
 
 	if (!plot.parameter)
 		return;
 	for (const struct metric *metric = first; metric < end; metric++)
-		add_dot(arena, &plot, metric);
-	place_dots(arena, &plot);
+		add_dot(arena, &plot, places, metric);
+	place_dots(&plot);
+
+	const size_t count = g_hash_table_size(places);
+	struct dots *lines = arena_allocate(arena, count * sizeof(*lines));
+
+	for_each_item(dot, plot.dots)
+		*list_add(arena, &lines[dot->line]) = *dot;
 	markup(out,
 	       "<figure class=\"sweep\"><figcaption>%s <small>%s%s per copy</small></figcaption>\n"
 	       "<svg viewBox=\"0 0 %.0f %.0f\" role=\"img\" aria-label=\"%s against %s\">\n",
 	       plot.subject, run_is_simulated(report->run) ? "simulated " : "", first->unit, WIDTH, HEIGHT,
 	       plot.subject, plot.parameter);
 	put_axes(out, &plot);
-	for (size_t line = 0; line < plot.lines.count; line++)
-		put_line(out, arena, &plot, line);
+	for (size_t line = 0; line < count; line++)
+		put_line(out, arena, &plot, lines[line]);
 	fputs("</svg><p>", out);
-	for (size_t line = 0; line < plot.lines.count; line++)
-		if (*plot.lines.items[line])
+	for (size_t line = 0; line < count; line++)
+		if (*lines[line].items->others)
 			markup(out, "<small class=\"line%zu\"><b>&#9679;</b> %s</small> ", line % COLOURS,
-			       plot.lines.items[line]);
+			       lines[line].items->others);
 	fputs("</p></figure>\n", out);
 }
 
@@ -214,12 +211,12 @@ static void put_plots(FILE *out, const struct report *report, const struct exper
 static void put_table(FILE *out, const struct report *report, const struct experiment *experiment)
 {
 	struct arena *arena = report->arena;
-	struct texts names = {0};
+	struct pairs names = {0};
 
 	add_parameter_names(arena, experiment, &names);
 	fputs("<div class=\"scroll\"><table><thead><tr><th>Measured</th>", out);
 	for_each_item(name, names)
-		markup(out, "<th class=\"number\">%s</th>", *name);
+		markup(out, "<th class=\"number\">%s</th>", name->key);
 	fputs("<th class=\"number\">Per copy</th><th class=\"number\">Min</th><th class=\"number\">Max</th>"
 	      "<th class=\"number\">Copies</th><th class=\"number\">Runs</th></tr></thead><tbody>\n",
 	      out);
@@ -232,7 +229,7 @@ static void put_table(FILE *out, const struct report *report, const struct exper
 
 		markup(out, "<tr><th>%s</th>", metric_subject(arena, metric));
 		for_each_item(name, names)
-			markup(out, "<td class=\"number\">%s</td>", parameter_value(parameters, *name));
+			markup(out, "<td class=\"number\">%s</td>", pairs_value(parameters, name->key));
 		markup(out,
 		       "<td class=\"number\"><b>%s</b> %s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>"
 		       "<td class=\"number\">%u</td><td class=\"number\">%zu</td></tr>\n",

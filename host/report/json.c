@@ -5,7 +5,7 @@
 #include "host/report/causes.h"
 #include "host/report/evidence.h"
 #include "host/report/figures.h"
-#include "host/report/report.h"
+#include "host/report/formats.h"
 #include "host/report/snippets.h"
 #include "host/report/trust.h"
 #include "host/run/private.h"
@@ -54,17 +54,32 @@ static void leave(const struct level *level, char bracket)
 	fputc(bracket, level->out);
 }
 
-static const char *unless_empty(const char *text)
-{
-	return *text ? text : NULL;
-}
-
 static void put_texts(struct level *outer, const char *key, const struct texts *texts)
 {
 	struct level array = enter(outer, key, '[');
 
 	for_each_item(text, *texts)
 		put(&array, NULL, json_string(*text));
+	leave(&array, ']');
+}
+
+/* As an object. */
+static void put_members(struct level *outer, const char *key, struct pairs pairs)
+{
+	struct level object = enter(outer, key, '{');
+
+	for_each_item(pair, pairs)
+		put(&object, pair->key, json_string(pair->value));
+	leave(&object, '}');
+}
+
+/* As an array of objects, whose two members have these names. */
+static void put_pairs(struct level *outer, const char *key, struct pairs pairs, const char *first, const char *second)
+{
+	struct level array = enter(outer, key, '[');
+
+	for_each_item(pair, pairs)
+		put(&array, NULL, json_pack("{ss ss}", first, pair->key, second, pair->value));
 	leave(&array, ']');
 }
 
@@ -83,14 +98,6 @@ static json_t *cases_json(const struct cases *cases)
 		json_object_set_new(object, case_key_names[key], items);
 	}
 	return object;
-}
-
-static json_t *check_json(const struct check *check)
-{
-	return json_pack("{ss ss ss ss ss* ss* ss* so*}", "name", check->name, "status", status_name(check->status),
-			 "expected", check->expected, "observed", check->observed, "meaning",
-			 unless_empty(check->meaning), "erratum", unless_empty(check->erratum), "known", check->known,
-			 "cases", cases_json(check->cases));
 }
 
 static json_t *metric_json(const struct metric *metric)
@@ -119,18 +126,18 @@ static void add_text(json_t *object, const char *key, const char *text)
 		json_object_set_new(object, key, json_string(text));
 }
 
-static json_t *described_check(const struct report *report, const struct experiment *experiment,
-			       const struct check *check)
+static json_t *check_json(const struct report *report, const struct experiment *experiment, const struct check *check)
 {
-	json_t *object = check_json(check), *evidence = check->evidence ? json_object() : NULL;
+	json_t *evidence = check->evidence ? json_object() : NULL;
+	const char *registers = evidence ? evidence_in_words(report->arena, report->run, experiment, check) : "";
 
 	for (const struct pair *pair = check->evidence; pair && pair->key; pair++)
 		add_text(evidence, pair->key, pair->value);
-	if (evidence) {
-		json_object_set_new(object, "evidence", evidence);
-		add_text(object, "registers", evidence_in_words(report->arena, report->run, experiment, check));
-	}
-	return object;
+	return json_pack("{ss ss ss ss ss* ss* ss* so* so* ss*}", "name", check->name, "status",
+			 status_name(check->status), "expected", check->expected, "observed", check->observed,
+			 "meaning", unless_empty(check->meaning), "erratum", unless_empty(check->erratum), "known",
+			 check->known, "cases", cases_json(check->cases), "evidence", evidence, "registers",
+			 unless_empty(registers));
 }
 
 static void add_snippet(const struct report *report, const struct metric *metric, json_t *object)
@@ -157,17 +164,16 @@ static json_t *described_metric(const struct report *report, const struct experi
 {
 	struct metric_words words = metric_in_words(report->arena, experiment->name, metric->name);
 	json_t *object = metric_json(metric);
-	double figure;
 
 	if (metric_is_per_copy(metric))
 		add_snippet(report, metric, object);
 	add_text(object, "title", words.title);
 	add_text(object, "description", words.description);
 	add_text(object, "published_unit", !*metric->published ? "" : metric_is_time(metric) ? "cycles" : metric->unit);
-	if (metric_cycles(report->run, experiment, metric, &figure))
-		json_object_set_new(object, "cycles", json_real(figure));
-	if (metric_nanoseconds(report->run, metric, &figure))
-		json_object_set_new(object, "nanoseconds", json_real(figure));
+	if (metric->has_cycles)
+		json_object_set_new(object, "cycles", json_real(metric->cycles));
+	if (metric->has_nanoseconds)
+		json_object_set_new(object, "nanoseconds", json_real(metric->nanoseconds));
 	return object;
 }
 
@@ -175,8 +181,6 @@ static void put_conclusions(struct level *outer, const struct report *report)
 {
 	struct causes causes = report_causes(report);
 	struct level level = enter(outer, "causes", '[');
-	struct pair summaries[SUMMARIES];
-	struct answer answers[QUESTIONS];
 
 	for_each_item(cause, causes) {
 		const struct miss *lead = cause->misses.items;
@@ -189,14 +193,8 @@ static void put_conclusions(struct level *outer, const struct report *report)
 			      "pattern", unless_empty(cause->pattern)));
 	}
 	leave(&level, ']');
-	level = enter(outer, "summary", '{');
-	for (size_t i = 0, count = figures_summaries(report->arena, report->run, summaries); i < count; i++)
-		put(&level, summaries[i].key, json_string(summaries[i].value));
-	leave(&level, '}');
-	level = enter(outer, "answers", '[');
-	for (size_t i = 0, count = run_answers(report->arena, report->run, answers); i < count; i++)
-		put(&level, NULL, json_pack("{ss ss}", "question", answers[i].question, "answer", answers[i].text));
-	leave(&level, ']');
+	put_members(outer, "summary", figures_summaries(report->arena, report->run));
+	put_pairs(outer, "answers", run_answers(report->arena, report->run), "question", "answer");
 }
 
 static void put_experiment(struct level *outer, const struct report *report, const struct experiment *experiment)
@@ -216,12 +214,9 @@ static void put_experiment(struct level *outer, const struct report *report, con
 	struct level list = enter(&object, "checks", '[');
 
 	for_each_item(check, experiment->checks)
-		put(&list, NULL, described_check(report, experiment, check));
+		put(&list, NULL, check_json(report, experiment, check));
 	leave(&list, ']');
-	list = enter(&object, "facts", '[');
-	for_each_item(fact, experiment->facts)
-		put(&list, NULL, json_pack("{ss ss}", "name", fact->key, "value", fact->value));
-	leave(&list, ']');
+	put_pairs(&object, "facts", experiment->facts, "name", "value");
 	list = enter(&object, "metrics", '[');
 	for_each_item(metric, experiment->metrics)
 		put(&list, NULL, described_metric(report, experiment, metric));
@@ -229,36 +224,17 @@ static void put_experiment(struct level *outer, const struct report *report, con
 	leave(&object, '}');
 }
 
-static void put_machine(struct level *outer, const struct run *run)
-{
-	struct level object = enter(outer, "machine", '{');
-
-	for_each_item(pair, run->machine)
-		put(&object, pair->key, json_string(pair->value));
-	leave(&object, '}');
-}
-
-static void put_unmet(struct level *outer, const struct run *run)
-{
-	struct level list = enter(outer, "unmet", '[');
-
-	for_each_item(pair, run->unmet)
-		put(&list, NULL, json_pack("{ss ss}", "entry", pair->key, "why", pair->value));
-	leave(&list, ']');
-}
-
 static void put_comparison(struct level *outer, const struct report *report)
 {
 	const struct comparison *comparison = report->comparison;
-	const char *mismatch = comparison_mismatch(comparison);
 	struct level object = enter(outer, "comparison", '{');
 
 	put(&object, "baseline", json_string(public_name(comparison->old->source)));
 	put(&object, "verdict", json_string(status_name(report_verdict(report))));
 	put(&object, "regressions", json_integer(comparison->regressions));
 	put(&object, "threshold", json_real(comparison->threshold));
-	put(&object, "mismatch", mismatch ? json_string(mismatch) : json_null());
-	put_machine(&object, comparison->old);
+	put(&object, "mismatch", json_pack("s?", comparison->mismatch));
+	put_members(&object, "machine", comparison->old->machine);
 
 	struct level list = enter(&object, "changes", '[');
 
@@ -305,8 +281,8 @@ static void write_json(FILE *out, const struct report *report)
 	put_texts(&top, "problems", &run->problems);
 	put_texts(&top, "notes", &run->notes);
 	if (run->unmet.count)
-		put_unmet(&top, run);
-	put_machine(&top, run);
+		put_pairs(&top, "unmet", run->unmet, "entry", "why");
+	put_members(&top, "machine", run->machine);
 	put_trust(&top, report);
 	put_conclusions(&top, report);
 	if (report->comparison)

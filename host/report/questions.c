@@ -13,14 +13,12 @@ struct asking {
 static const char *with_figure(const struct asking *asking, const char *text, const char *clause,
 			       const char *experiment, const char *name)
 {
-	const struct experiment *found;
-	const struct metric *metric = run_metric(asking->run, experiment, name, &found);
-	double figure;
+	const struct metric *metric = run_metric(asking->run, experiment, name);
 
 	if (!metric)
 		return text;
-	if (metric_cycles(asking->run, found, metric, &figure))
-		return arena_print(asking->arena, "%s%s %.0f cycles", text, clause, figure);
+	if (metric->has_cycles)
+		return arena_print(asking->arena, "%s%s %.0f cycles", text, clause, metric->cycles);
 	return arena_print(asking->arena, "%s%s %lld %s", text, clause, metric->summary.median,
 			   strcmp(metric->unit, "ticks-apart") ? metric->unit : "ticks");
 }
@@ -40,13 +38,12 @@ static const char *observed(const struct asking *asking, const char *name)
 
 static const char *interrupt_cost(const struct asking *asking)
 {
-	const struct metric *trip = experiment_find_metric(asking->experiment, "round-trip", 0);
+	const struct metric *trip = experiment_metric(asking->experiment, "round-trip");
 	const struct experiment *mask = run_find(asking->run, "overflow.mask", asking->experiment->cpu);
 	const char *text = with_figure(asking, "", "It costs", "cost.interrupt", "round-trip");
-	double nanoseconds;
 
-	if (trip && metric_nanoseconds(asking->run, trip, &nanoseconds))
-		text = arena_print(asking->arena, "%s (%.0f ns)", text, nanoseconds);
+	if (trip && trip->has_nanoseconds)
+		text = arena_print(asking->arena, "%s (%.0f ns)", text, trip->nanoseconds);
 	text = arena_print(asking->arena, "%s with the smallest handler", text);
 	text = with_figure(asking, text, "; the body of a profiler's handler takes", "cost.handler", "by-rdmsr");
 	text = with_figure(asking, text, "; the body of a profiler's handler takes", "cost.handler", "by-mfspr");
@@ -105,7 +102,7 @@ static const char *sharing(const struct asking *asking)
 static const struct {
 	const char *question, *experiments[2];
 	const char *(*answer)(const struct asking *asking);
-} questions[QUESTIONS] = {
+} questions[] = {
 	{"What does an overflow interrupt cost?", {"cost.interrupt"}, interrupt_cost},
 	{"How are counts kept for each task from 32-bit reads?", {"virtual.tasks"}, task_counts},
 	{"Can a counter that never interrupts still notify?", {"virtual.sample", "virtual.poll"}, notification},
@@ -122,20 +119,21 @@ static const struct experiment *first_that_ran(const struct run *run, const char
 	return NULL;
 }
 
-size_t run_answers(struct arena *arena, const struct run *run, struct answer answers[QUESTIONS])
+struct pairs run_answers(struct arena *arena, const struct run *run)
 {
-	size_t count = 0;
+	struct pairs answers = {0};
 
-	for (size_t i = 0; i < QUESTIONS; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(questions); i++) {
 		const struct asking asking = {arena, run, first_that_ran(run, questions[i].experiments)};
 
-		if (asking.experiment)
-			answers[count++] = (struct answer){
-				questions[i].question,
-				asking.experiment->status >= STATUS_FAIL
-					? arena_print(arena, "This run cannot say, since %s did not pass.",
-						      asking.experiment->name)
-					: arena_print(arena, "%s.", questions[i].answer(&asking))};
+		if (!asking.experiment)
+			continue;
+		const char *answer = asking.experiment->status >= STATUS_FAIL
+					     ? arena_print(arena, "This run cannot say, since %s did not pass.",
+							   asking.experiment->name)
+					     : arena_print(arena, "%s.", questions[i].answer(&asking));
+
+		*list_add(arena, &answers) = (struct pair){questions[i].question, answer};
 	}
-	return count;
+	return answers;
 }

@@ -43,7 +43,7 @@ static void read_faults(struct writer *w)
 	u64 number = need(w, "register").number;
 
 	w->lacking |= !need(w, "faults").number;
-	say(w, "", "expect faults(%s(0x%llx))", w->read_word, number);
+	say(w, "", "expect faults(%s)", reading_of(w, number));
 }
 
 /* Where the index did fault, but with another exception, the evidence has no `faults`. */
@@ -56,8 +56,7 @@ static void index_faults(struct writer *w)
 static void reads_back(struct writer *w)
 {
 	u64 number = written_register(w), value = need(w, "value").number;
-	const char *reading =
-		has(w, "register") ? arena_print(w->arena, "%s(0x%llx)", w->read_word, number) : w->reading;
+	const char *reading = has(w, "register") ? reading_of(w, number) : w->reading;
 
 	if (!has(w, "bits")) {
 		say(w, "", "expect !faults(%s)", writing(w, number, value));
@@ -242,7 +241,7 @@ static void sets_status(struct writer *w)
 	struct operands status = need(w, "status");
 
 	say_overflow(w, PERIOD);
-	say(w, "", "expect %s(0x%llx) & 0x%llx != 0", w->read_word, status.number, status.value);
+	say(w, "", "expect %s & 0x%llx != 0", reading_of(w, status.number), status.value);
 }
 
 /* A P6 or a later x86 but Netburst: its interrupt needs no more than an unmask, and its gates close when cleared. */
@@ -324,9 +323,9 @@ struct reproducer recipe_for(const struct report *report, const struct experimen
 			   .read_word = arm	? "mrs"
 					: power ? "mfspr"
 						: "rdmsr",
-			   arm	   ? "msr"
-			   : power ? "mtspr"
-				   : "wrmsr",
+			   .write_word = arm	 ? "msr"
+					 : power ? "mtspr"
+						 : "wrmsr",
 			   .arm = arm};
 	void (*write)(struct writer *) = check->evidence ? find_recipe(&w, experiment->name) : NULL;
 	struct operands route, width;

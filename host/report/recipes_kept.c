@@ -9,11 +9,6 @@
 #define HEAD_START 0x10000000
 #define LONG_LOOP 1000000
 
-static const char *reading_of(const struct writer *w, u64 number)
-{
-	return arena_print(w->arena, "%s(0x%llx)", w->read_word, number);
-}
-
 static void say_migration(struct writer *w)
 {
 	say(w, "run this with --migrate", "migrate()");

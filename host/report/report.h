@@ -33,6 +33,12 @@ DECLARE_REGISTRY(report_formats, struct report_format);
 
 #define REPORT_FORMAT(...) REGISTER(report_formats, (&(const struct report_format){.name = __VA_ARGS__}))
 
+/* A report of scripts alone keeps to their results, unless --all asks for the machine and its trust too. */
+static inline bool report_keeps_to_results(const struct report *report)
+{
+	return !report->all && run_is_of_scripts(report->run);
+}
+
 static inline bool report_opens(const struct report *report)
 {
 	return !report->batch || !report->batch->place;
@@ -43,19 +49,25 @@ static inline bool report_closes(const struct report *report)
 	return !report->batch || report->batch->place + 1 == report->batch->count;
 }
 
-/* The pieces of CSV and TAP that a trend uses too. A row ends with the log's name, its machine's and its date. */
-void csv_put_cell(FILE *out, const char *text);
-void csv_end_row(FILE *out, const struct run *run);
-void tap_put_test(FILE *out, unsigned *count, bool ok, const char *description);
-
 /* A report on one run, with the options of another report but no baseline. */
 struct report report_alone(const struct report *like, const struct run *run);
 
-/* PASS, FAIL and so on. With a baseline it is the comparison's verdict. */
-const char *report_verdict_word(const struct report *report);
+/* outcome.c: what counts against a run. With a baseline, the verdict is the comparison's. */
 enum status report_verdict(const struct report *report);
+/* Whether this experiment makes the exit status other than 0. */
+bool report_counts_against(const struct report *report, const struct experiment *experiment);
+/* Why its failure does not, as --expect or the baseline has it. NULL if it has none, or that counts. */
+const char *report_excuse(const struct report *report, const struct experiment *experiment);
+/* All else that counts: problems with either log, and then the regressions that fail no experiment. */
+struct texts report_objections(const struct report *report);
 /* Where and why a script that had not failed skipped its rest, or NULL. */
 const char *experiment_cut_short(const struct experiment *experiment);
+bool report_lists_change(const struct report *report, const struct change *change);
+/* The status whose colour an effect takes. */
+enum status effect_status(enum effect effect);
+
+/* wording.c. PASS, FAIL and so on. */
+const char *report_verdict_word(const struct report *report);
 /* "47 experiments passed, 3 skipped" */
 const char *report_tally(const struct report *report);
 const char *tally_text(struct arena *arena, const unsigned counts[STATUS_ERROR + 1], const char *noun);
@@ -63,35 +75,16 @@ const char *tally_text(struct arena *arena, const unsigned counts[STATUS_ERROR +
 const char *report_provenance(const struct run *run);
 /* "Linux 6.12.9; QEMU 9.1.0", or empty. */
 const char *report_host(struct arena *arena, const struct run *run);
-const char *report_pmu(const struct report *report);
+const char *report_pmu(struct arena *arena, const struct run *run);
+/* What the machine is, under labels such as "CPU". A value may be empty. */
+struct pairs report_identity(struct arena *arena, const struct run *run, const char *pmu);
 /* "2 regressions against old.log" */
 const char *report_comparison_line(const struct report *report);
 const char *report_label(const struct report *report, const struct experiment *experiment);
-/* How to run this experiment alone, on the same machine. */
-const char *report_rerun(const struct report *report, const struct experiment *experiment);
-/* Whether this experiment makes the exit status other than 0. */
-bool report_counts_against(const struct report *report, const struct experiment *experiment);
-/* Why its failure does not, as --expect or the baseline has it. NULL if it has none, or that counts. */
-const char *report_excuse(const struct report *report, const struct experiment *experiment);
-/* All else that counts against the run: problems with either log, and regressions that no experiment shows as its own
- * failure. */
-struct texts report_objections(const struct report *report);
-bool report_lists_change(const struct report *report, const struct change *change);
-/* The status whose colour an effect takes. */
-enum status effect_status(enum effect effect);
-
-/* The metrics that a reader looks for first. */
-struct headline {
-	const char *title;
-	const struct experiment *experiment;
-	const struct metric *metric;
-	unsigned place; /* for suite_headline() */
-};
-
-size_t report_headlines(const struct run *run, struct headline headlines[HEADLINES_MAX]);
 /* A statistic as text, or `otherwise` where it would not mean what it says. */
 const char *statistic_text(struct arena *arena, bool holds, s64 value, const char *otherwise);
 /* "a, b and c", or after about `most` of them "and 9 more". */
 const char *texts_in_words(struct arena *arena, struct texts texts, size_t most);
-/* NULL where there is none. */
-const struct check *experiment_check(const struct experiment *experiment, const char *name);
+
+/* rerun.c. How to run this experiment alone, on the same machine. */
+const char *report_rerun(const struct report *report, const struct experiment *experiment);

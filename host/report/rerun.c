@@ -1,6 +1,5 @@
 /* Rebuilds, from what the log says of its own options, the command that runs one experiment alone. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "host/report/report.h"
@@ -33,7 +32,7 @@ static const char *exact_text(const struct report *report, const char *key)
 
 	while (*from) {
 		bool escaped = *from == '%' && isxdigit((u8)from[1]) && isxdigit((u8)from[2]);
-		int byte = escaped ? (int)strtol((char[]){from[1], from[2], 0}, NULL, 16) : 0;
+		int byte = escaped ? g_ascii_xdigit_value(from[1]) * 16 + g_ascii_xdigit_value(from[2]) : 0;
 
 		if (byte == '\n' || byte == '\t')
 			to = stpcpy(to, byte == '\n' ? "\\n" : "\\t");

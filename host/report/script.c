@@ -1,5 +1,4 @@
-/* A .pmu script that reproduces a log's failures, from the statements or the evidence that the kernel logged beside
- * them. */
+/* A .pmu script that reproduces a log's failures, from the statements or the evidence that the kernel logged. */
 #include <string.h>
 
 #include "host/report/causes.h"
@@ -41,8 +40,9 @@ static void put_statement(FILE *out, const struct run *run, const struct pair *s
 		fprintf(out, "%s\n", text);
 }
 
+/* `checks` has those of the script's name. */
 static void put_script(FILE *out, const struct report *report, const struct experiment *experiment,
-		       const struct reproducer *script, GHashTable *names)
+		       const struct reproducer *script, const GSList *checks, GHashTable *names)
 {
 	const char *log = report->batch ? arena_print(report->arena, "log%zu-", report->batch->place + 1) : "";
 	g_autofree char *stem = g_strdup_printf(
@@ -52,9 +52,12 @@ static void put_script(FILE *out, const struct report *report, const struct expe
 
 	g_hash_table_insert(names, (char *)name, GUINT_TO_POINTER(twins));
 	fprintf(out, "\n# %s: %s\n", report_label(report, experiment), script->check);
-	for_each_item(check, experiment->checks)
-		if (!strcmp(check->name, script->check) && check->status == script->status)
+	for (; checks; checks = checks->next) {
+		const struct check *check = checks->data;
+
+		if (check->status == script->status)
 			fprintf(out, "#   expected: %s\n#   observed: %s\n", check->expected, check->observed);
+	}
 	fprintf(out, twins > 1 ? "experiment %s-%u\n" : "experiment %s\n", name, twins);
 	for_each_item(statement, script->statements)
 		put_statement(out, report->run, statement);
@@ -77,7 +80,8 @@ static bool put_recipe(FILE *out, const struct report *report, const struct caus
 		struct reproducer script = recipe_for(report, miss->experiment, miss->check);
 
 		if (script.statements.count) {
-			put_script(out, report, miss->experiment, &script, names);
+			put_script(out, report, miss->experiment, &script, &(GSList){.data = (void *)miss->check},
+				   names);
 			return true;
 		}
 	}
@@ -93,17 +97,19 @@ static void write_script(FILE *out, const struct report *report)
 	if (report->batch)
 		fprintf(out, "%s# Log: %s\n", report_opens(report) ? "" : "\n", report->run->label);
 	fprintf(out, "# %s: %s\n# %s, %s\n# %s\n", report_verdict_word(report), report_tally(report),
-		run_machine(report->run, "cpu"), report_pmu(report), report_provenance(report->run));
+		run_machine(report->run, "cpu"), report_pmu(report->arena, report->run),
+		report_provenance(report->run));
 	fputs("# Run it with `barepmu run FILE.pmu`. It writes registers in ring 0, so read it first.\n", out);
-	for_each_item(experiment, report->run->experiments)
+	for_each_item(experiment, report->run->experiments) {
+		g_autoptr(GHashTable) checks = list_by_name(experiment->checks);
+
 		for_each_item(script, experiment->reproducers)
 			if (is_shown(report, script->status))
-				put_script(out, report, experiment, script, names);
+				put_script(out, report, experiment, script, g_hash_table_lookup(checks, script->check),
+					   names);
+	}
 	for_each_item(cause, causes) {
-		const struct miss *lead = cause->misses.items;
-
-		if (!is_shown(report, lead->check ? lead->check->status : lead->experiment->status) ||
-		    put_recipe(out, report, cause, names))
+		if (!is_shown(report, cause->misses.items->status) || put_recipe(out, report, cause, names))
 			continue;
 		for_each_item(label, cause->experiments)
 			*list_add(report->arena, &without) = *label;

@@ -11,7 +11,7 @@ int worse_exit(int a, int b)
 	return weights[a] > weights[b] ? a : b;
 }
 
-bool logs_share_input(GPtrArray *paths)
+static bool logs_share_input(GPtrArray *paths)
 {
 	unsigned count = 0;
 
@@ -20,6 +20,17 @@ bool logs_share_input(GPtrArray *paths)
 	if (count > 1)
 		complain("only one of the logs can come from standard input");
 	return count > 1;
+}
+
+int command_on_logs(int argc, char **argv, const struct argument *table, struct report_options *options,
+		    int (*command)(GPtrArray *logs, struct report_options *options))
+{
+	g_autoptr(GPtrArray) logs = strings_new();
+	bool usable = parse_arguments(argc, argv, table, logs, NULL) && !logs_share_input(logs);
+	int status = usable ? command(logs, options) : EXIT_BAD_INPUT;
+
+	report_release(options);
+	return status;
 }
 
 void report_free(void *report)
@@ -46,8 +57,7 @@ static size_t above_sibling_folders(GPtrArray *paths)
 	return differ ? length : 0;
 }
 
-int reports_read(GPtrArray *paths, const struct report_options *options, unsigned boot, report_taker *take,
-		 void *context)
+int reports_read(GPtrArray *paths, const struct report_options *options, report_taker *take, void *context)
 {
 	g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct batch batch = {.count = paths->len};
@@ -56,7 +66,7 @@ int reports_read(GPtrArray *paths, const struct report_options *options, unsigne
 
 	for (; batch.place < batch.count; batch.place++) {
 		char **path = (char **)&paths->pdata[batch.place];
-		struct run *run = log_read_files(path, 1, report_boot_choice(options, boot));
+		struct run *run = log_read_files(path, 1, report_boot_choice(options));
 
 		if (above && run->label != run->source)
 			run->label = arena_readable(&run->arena, *path + above);

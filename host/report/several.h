@@ -8,10 +8,10 @@
 typedef bool report_taker(void *context, struct report *report);
 
 /* A log that cannot be read becomes a run in error. Returns the exit status that wins. */
-int reports_read(GPtrArray *paths, const struct report_options *options, unsigned boot, report_taker *take,
-		 void *context);
+int reports_read(GPtrArray *paths, const struct report_options *options, report_taker *take, void *context);
 void report_free(void *report);
 /* The first of 2, 3, 1, 4 and 0. */
 int worse_exit(int a, int b);
-/* Complains and returns true if standard input is named more than once. */
-bool logs_share_input(GPtrArray *paths);
+/* Parses the arguments of a command whose operands are logs, runs it, and releases the options that the table sets. */
+int command_on_logs(int argc, char **argv, const struct argument *table, struct report_options *options,
+		    int (*command)(GPtrArray *logs, struct report_options *options));

@@ -3,19 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/script/program.h"
-#include "lib/text.h"
-
 /* A log may name any number of them. */
 #define PARAMETERS_MAX 32
-
-bool report_is_of_scripts(const struct report *report)
-{
-	for_each_item(experiment, report->run->experiments)
-		if (!text_after(experiment->name, SCRIPT_GROUP))
-			return false;
-	return report->run->experiments.count;
-}
 
 bool experiment_has_per_copy(const struct experiment *experiment)
 {
@@ -52,14 +41,6 @@ struct pairs metric_parameters(struct arena *arena, const struct metric *metric)
 	return parameters;
 }
 
-const char *parameter_value(struct pairs parameters, const char *name)
-{
-	for_each_item(parameter, parameters)
-		if (!strcmp(parameter->key, name))
-			return parameter->value;
-	return "";
-}
-
 /* To an assembler 010 is eight, so it stays a text. */
 bool parameter_number(const char *value, double *number)
 {
@@ -67,19 +48,14 @@ bool parameter_number(const char *value, double *number)
 	return text_has_pattern(value, "^-?(0[xX][0-9a-fA-F]+|(0|[1-9][0-9]*)(\\.[0-9]+)?)$") && fabs(*number) < 0x1p53;
 }
 
-void add_parameter_names(struct arena *arena, const struct experiment *experiment, struct texts *names)
+void add_parameter_names(struct arena *arena, const struct experiment *experiment, struct pairs *names)
 {
 	for_each_item(metric, experiment->metrics) {
 		struct pairs parameters = metric_parameters(arena, metric);
 
-		for_each_item(parameter, parameters) {
-			bool known = names->count == PARAMETERS_MAX;
-
-			for_each_item(name, *names)
-				known |= !strcmp(*name, parameter->key);
-			if (!known)
-				*list_add(arena, names) = parameter->key;
-		}
+		for_each_item(parameter, parameters)
+			if (names->count < PARAMETERS_MAX)
+				pairs_set(arena, names, parameter->key, "");
 	}
 }
 
@@ -100,11 +76,4 @@ const char *per_copy_text(struct arena *arena, const struct metric *metric, doub
 	for (char *last = text + strlen(text) - 1; most > 2 && *last == '0'; most--)
 		*last-- = '\0';
 	return text;
-}
-
-const char *metric_result_text(struct arena *arena, const struct metric *metric)
-{
-	if (!metric_is_per_copy(metric))
-		return arena_print(arena, "median %lld %s", metric->summary.median, metric->unit);
-	return arena_print(arena, "%s %s per copy", per_copy_text(arena, metric, metric->per_copy.value), metric->unit);
 }

@@ -1,7 +1,6 @@
 /* TAP 13: a test for each experiment, for each problem with the log, and for each regression. */
 #include "host/report/figures.h"
-#include "host/report/report.h"
-#include "host/report/snippets.h"
+#include "host/report/formats.h"
 #include "host/report/trust.h"
 
 static void put_escaped(FILE *out, const char *text, char special)
@@ -73,19 +72,15 @@ static void put_experiment(FILE *out, unsigned *count, const struct report *repo
 	fputc('\n', out);
 	if (experiment->status > STATUS_PASS)
 		put_diagnosis(out, report, experiment);
-	for_each_item(metric, experiment->metrics) {
-		const char *published = metric_published_text(report->arena, report->run, experiment, metric);
-
-		fprintf(out, "# %s: %s%s%s\n", metric->name, metric_result_text(report->arena, metric),
-			*published ? "; published: " : "", published);
-	}
+	for_each_item(metric, experiment->metrics)
+		fprintf(out, "# %s\n", metric_in_a_line(report->arena, metric));
 }
 
 static void write_tap(FILE *out, const struct report *report)
 {
 	struct texts objections = report_objections(report);
 	unsigned count = report->batch ? report->batch->tests : 0;
-	bool in_full = report->all || !report_is_of_scripts(report);
+	bool in_full = !report_keeps_to_results(report);
 
 	if (report_opens(report))
 		fputs("TAP version 13\n", out);

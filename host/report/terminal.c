@@ -13,7 +13,6 @@
 #define LEAST_WIDTH 50
 #define MOST_WIDTH 120
 #define LEAST_ROOM 16
-#define NAME_WIDTH 20
 #define CELL_WIDTH 6
 #define BAR_LEVELS 8
 
@@ -30,15 +29,6 @@ static bool locale_is_utf8(void)
 	return false;
 }
 
-static bool has_any_p99(const struct run *run)
-{
-	for_each_item(experiment, run->experiments)
-		for_each_item(metric, experiment->metrics)
-			if (metric->has_p99)
-				return true;
-	return false;
-}
-
 /* 0 if it is not known. */
 static unsigned width_of(FILE *out)
 {
@@ -51,7 +41,7 @@ static unsigned width_of(FILE *out)
 	return ioctl(fileno(out), TIOCGWINSZ, &size) ? 0 : size.ws_col;
 }
 
-struct terminal terminal_open(FILE *out, const struct report *report)
+struct terminal terminal_open(FILE *out, struct arena *arena)
 {
 	const char *no_colour = getenv("NO_COLOR"), *type = getenv("TERM");
 	bool capable = isatty(fileno(out)) && !(type && !strcmp(type, "dumb"));
@@ -59,13 +49,11 @@ struct terminal terminal_open(FILE *out, const struct report *report)
 
 	return (struct terminal){
 		.out = out,
-		.arena = report->arena,
-		.report = report,
+		.arena = arena,
 		.width = width ? (int)CLAMP(width, LEAST_WIDTH, MOST_WIDTH) : MAIL_WIDTH,
 		.width_is_known = width,
 		.colour = capable && !(no_colour && *no_colour),
 		.unicode = capable && locale_is_utf8(),
-		.p99 = report->run && has_any_p99(report->run),
 	};
 }
 
@@ -91,7 +79,11 @@ void put_heading(const struct terminal *terminal, const char *text)
 
 void put_hanging(const struct terminal *terminal, int column, int indent, const char *text)
 {
-	for (size_t room; strlen(text) > (room = (size_t)MAX(terminal->width - column, LEAST_ROOM)); column = indent) {
+	for (;; column = indent) {
+		const size_t room = (size_t)MAX(terminal->width - column, LEAST_ROOM);
+
+		if (strnlen(text, room + 1) <= room)
+			break;
 		const char *space = memrchr(text, ' ', room + 1);
 
 		space = space ? space : strchr(text, ' ');
@@ -117,6 +109,14 @@ void put_after_status(const struct terminal *terminal, enum status status, const
 {
 	put_status(terminal, status, 0, word);
 	put_hanging(terminal, (int)strlen(word), 4, text);
+}
+
+void put_with_status(const struct terminal *terminal, int indent, int width, enum status status, const char *word,
+		     const char *text)
+{
+	fprintf(terminal->out, "%*s", indent, "");
+	put_status(terminal, status, width, word);
+	put_hanging(terminal, indent + width, indent + width, text);
 }
 
 /* It is broken only before the first quote, where a space is sure to part two words. */
@@ -155,11 +155,8 @@ static void put_histogram(const struct terminal *terminal, const struct metric *
 	static const char *const blocks[BAR_LEVELS] = {"\u2581", "\u2582", "\u2583", "\u2584",
 						       "\u2585", "\u2586", "\u2587", "\u2588"};
 	struct bin bins[HISTOGRAM_BINS] = {0};
-	u64 tallest = 0;
+	const u64 tallest = metric_spread_bins(metric, metric->span, bins);
 
-	metric_spread_bins(metric, metric->span, bins);
-	for (size_t i = 0; i < HISTOGRAM_BINS; i++)
-		tallest = MAX(tallest, bins[i].count);
 	fputs("  [", terminal->out);
 	for (size_t i = 0; i < HISTOGRAM_BINS; i++) {
 		size_t level = bins[i].count ? (size_t)((double)bins[i].count / (double)tallest * (BAR_LEVELS - 1)) : 0;
@@ -203,15 +200,10 @@ void put_metric_header(const struct terminal *terminal, const char *title)
 }
 
 /* A figure that is no time has its unit in place of the cycles and nanoseconds. */
-void put_metric(const struct terminal *terminal, const char *name, const struct experiment *experiment,
-		const struct metric *metric)
+void put_metric(const struct terminal *terminal, const char *name, const struct metric *metric)
 {
 	const struct summary *summary = &metric->summary;
-	const struct run *run = terminal->report->run;
 	struct arena *arena = terminal->arena;
-	double cycles, nanoseconds;
-	bool has_cycles = metric_cycles(run, experiment, metric, &cycles);
-	bool has_time = metric_nanoseconds(run, metric, &nanoseconds);
 
 	if (strlen(name) > NAME_WIDTH - 2) {
 		put_field(terminal, 1, 0, "", name);
@@ -219,8 +211,11 @@ void put_metric(const struct terminal *terminal, const char *name, const struct 
 	}
 	fprintf(terminal->out, "  %-*s %*lld", NAME_WIDTH - 2, name, CELL_WIDTH, summary->median);
 	if (metric_is_time(metric))
-		fprintf(terminal->out, " %*s %*s", CELL_WIDTH, has_cycles ? arena_print(arena, "%.0f", cycles) : "-",
-			CELL_WIDTH, has_time ? arena_print(arena, "%.*f", nanoseconds < 100, nanoseconds) : "-");
+		fprintf(terminal->out, " %*s %*s", CELL_WIDTH,
+			metric->has_cycles ? arena_print(arena, "%.0f", metric->cycles) : "-", CELL_WIDTH,
+			metric->has_nanoseconds
+				? arena_print(arena, "%.*f", metric->nanoseconds < 100, metric->nanoseconds)
+				: "-");
 	else
 		fprintf(terminal->out, " %-*s", 2 * CELL_WIDTH + 1, metric->unit);
 	put_spread(terminal, statistic_text(arena, metric->has_min, summary->min, "-"),

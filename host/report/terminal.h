@@ -3,17 +3,22 @@
 
 #include "host/report/causes.h"
 
+/* Of a column for status_name(). */
+#define STATUS_WIDTH 6
+/* Of the first column of the report's tables. */
+#define NAME_WIDTH 20
+
 struct terminal {
 	FILE *out;
 	struct arena *arena;
-	const struct report *report; /* it need not have a run */
+	const struct report *report; /* NULL where no one run is reported */
 	int width;
 	bool width_is_known; /* a command is broken only then, so that one in a file stays on its line */
 	bool colour, unicode;
 	bool p99; /* some metric has one, so the tables have its column */
 };
 
-struct terminal terminal_open(FILE *out, const struct report *report);
+struct terminal terminal_open(FILE *out, struct arena *arena);
 /* Text in the colour of a status, padded to a width. */
 void put_status(const struct terminal *terminal, enum status status, int width, const char *text);
 void put_heading(const struct terminal *terminal, const char *text);
@@ -23,6 +28,9 @@ void put_wrapped(const struct terminal *terminal, int column, const char *patter
 void put_hanging(const struct terminal *terminal, int column, int indent, const char *text);
 /* The same after a word such as FAIL, with further lines indented a little. */
 void put_after_status(const struct terminal *terminal, enum status status, const char *word, const char *text);
+/* The same with a status in a column of this width, and the text under itself. */
+void put_with_status(const struct terminal *terminal, int indent, int width, enum status status, const char *word,
+		     const char *text);
 /* The same for a command of the shell. */
 void put_command(const struct terminal *terminal, int column, const char *command);
 /* "LABEL  text", if there is any text. */
@@ -30,8 +38,7 @@ void put_field(const struct terminal *terminal, int indent, int label_width, con
 /* The same with a paragraph for each text. */
 void put_list(const struct terminal *terminal, int indent, int label_width, const char *label, struct texts texts);
 void put_metric_header(const struct terminal *terminal, const char *title);
-void put_metric(const struct terminal *terminal, const char *name, const struct experiment *experiment,
-		const struct metric *metric);
+void put_metric(const struct terminal *terminal, const char *name, const struct metric *metric);
 
 /* How much of each kind the report shows. */
 struct allowance {

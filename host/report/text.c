@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "host/report/figures.h"
-#include "host/report/snippets.h"
 #include "host/report/terminal.h"
 #include "host/report/trust.h"
 #include "lib/text.h"
@@ -12,7 +11,6 @@
 /* With no more experiments than this, scripts aside, the user asked for them by name and wants all they found. */
 #define FEW_EXPERIMENTS 4
 #define GROUPS_MAX 32
-#define NAME_WIDTH 20
 #define LINES_MAX 99
 #define ANY UINT_MAX
 
@@ -87,7 +85,7 @@ static void put_machine(const struct terminal *terminal)
 		  arena_join(arena, cpu, ", ",
 			     arena_join(arena, run_machine(run, "arch"), ", ",
 					run_is_simulated(run) ? "" : labelled(arena, run, "microcode ", "microcode"))));
-	put_field(terminal, 0, width, "PMU", report_pmu(terminal->report));
+	put_field(terminal, 0, width, "PMU", report_pmu(arena, run));
 	put_field(terminal, 0, width, "Why", run_machine(run, "no-pmu"));
 	if (*target)
 		put_field(terminal, 0, width, "Target",
@@ -117,19 +115,19 @@ static void put_conditions(const struct terminal *terminal, const char *samples)
 
 static void put_headlines(const struct terminal *terminal)
 {
-	struct headline headlines[HEADLINES_MAX];
-	size_t count = report_headlines(terminal->report->run, headlines), least = SIZE_MAX, most = 0;
+	struct headlines headlines = report_headlines(terminal->arena, terminal->report->run);
+	size_t least = SIZE_MAX, most = 0;
 
-	if (!count)
+	if (!headlines.count)
 		return;
 	const char *title = run_is_simulated(terminal->report->run) ? "Simulated costs" : "Costs";
 
 	if (terminal->report->several_cpus)
-		title = arena_print(terminal->arena, "Costs on CPU %u", headlines[0].experiment->cpu);
+		title = arena_print(terminal->arena, "Costs on CPU %u", headlines.items->experiment->cpu);
 	fputc('\n', terminal->out);
 	put_metric_header(terminal, title);
-	for (const struct headline *headline = headlines; headline < headlines + count; headline++) {
-		put_metric(terminal, headline->title, headline->experiment, headline->metric);
+	for_each_item(headline, headlines) {
+		put_metric(terminal, headline->title, headline->metric);
 		least = MIN(least, headline->metric->summary.count);
 		most = MAX(most, headline->metric->summary.count);
 	}
@@ -139,13 +137,12 @@ static void put_headlines(const struct terminal *terminal)
 
 static void put_answers(const struct terminal *terminal)
 {
-	struct answer answers[QUESTIONS];
-	size_t count = run_answers(terminal->arena, terminal->report->run, answers);
+	struct pairs answers = run_answers(terminal->arena, terminal->report->run);
 
-	for (size_t i = 0; i < count; i++) {
+	for_each_item(answer, answers) {
 		fputc('\n', terminal->out);
-		put_field(terminal, 0, 10, "Question", answers[i].question);
-		put_field(terminal, 0, 10, "Answer", answers[i].text);
+		put_field(terminal, 0, 10, "Question", answer->key);
+		put_field(terminal, 0, 10, "Answer", answer->value);
 	}
 }
 
@@ -182,7 +179,6 @@ static void put_groups(const struct terminal *terminal, bool each)
 	struct group groups[GROUPS_MAX];
 	size_t count = gather_groups(terminal->report, groups);
 	bool no_pmu = !strcmp(run_machine(terminal->report->run, "pmu"), "none");
-
 	const char *shrinking = figures_shrinking(terminal->arena, terminal->report->run);
 	struct texts folded[STATUS_PASS + 1] = {0};
 
@@ -200,8 +196,8 @@ static void put_groups(const struct terminal *terminal, bool each)
 		}
 		int column = fprintf(terminal->out, "  %-*s ", NAME_WIDTH - 2, group_title(group));
 
-		put_status(terminal, group->status, 6, status_name(group->status));
-		put_wrapped(terminal, column + 6, "%s",
+		put_status(terminal, group->status, STATUS_WIDTH, status_name(group->status));
+		put_wrapped(terminal, column + STATUS_WIDTH, "%s",
 			    group->status == STATUS_SKIP
 				    ? group->skip_reason
 				    : arena_join(terminal->arena, tally_text(terminal->arena, group->counts, ""), ": ",
@@ -220,7 +216,6 @@ static void put_trust(const struct terminal *terminal)
 	for (unsigned topic = 0; topic < TRUST_TOPICS; topic++) {
 		struct trust trust = trust_judge(terminal->report, topic);
 		int column = fprintf(terminal->out, "  %-*s ", NAME_WIDTH - 2, trust.title);
-
 		int width = (int)strlen(trust.answer) + 2;
 
 		put_status(terminal, trust.status, width, trust.answer);
@@ -258,7 +253,7 @@ static void put_report(const struct terminal *terminal, struct causes causes, co
 	put_causes(terminal, causes, CONCERN_WARNING, CONCERN_KNOWN, allowance);
 	if (report->comparison)
 		put_changes(terminal, allowance->remarks);
-	if (report->all || !report_is_of_scripts(report))
+	if (!report_keeps_to_results(report))
 		put_trust(terminal);
 }
 
@@ -286,12 +281,23 @@ static bool put_if_short(struct terminal terminal, struct causes causes, const s
 	return cut || lines <= LINES_MAX;
 }
 
+static bool has_any_p99(const struct run *run)
+{
+	for_each_item(experiment, run->experiments)
+		for_each_item(metric, experiment->metrics)
+			if (metric->has_p99)
+				return true;
+	return false;
+}
+
 static void write_text(FILE *out, const struct report *report)
 {
-	const struct terminal terminal = terminal_open(out, report);
+	struct terminal terminal = terminal_open(out, report->arena);
 	const struct allowance *last = &allowances[ARRAY_SIZE(allowances) - 1];
 	bool few = has_few_experiments(report->run);
 
+	terminal.report = report;
+	terminal.p99 = has_any_p99(report->run);
 	if (report->changes_only) {
 		put_verdict(&terminal, ANY);
 		put_changes(&terminal, ANY);

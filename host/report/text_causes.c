@@ -6,7 +6,6 @@
 #include "host/report/terminal.h"
 #include "lib/text.h"
 
-#define STATUS_WIDTH 6
 #define LABEL_WIDTH 9
 #define NAMES_MAX 12
 
@@ -56,9 +55,7 @@ static void put_check(const struct telling *telling, const struct miss *miss, bo
 	const struct check *check = miss->check;
 	struct arena *arena = terminal->arena;
 
-	fputs("  ", terminal->out);
-	put_status(terminal, check->status, STATUS_WIDTH, status_name(check->status));
-	put_wrapped(terminal, 2 + STATUS_WIDTH, "%s", check->name);
+	put_with_status(terminal, 2, STATUS_WIDTH, check->status, status_name(check->status), check->name);
 	put_detail(terminal, "expected", check->expected);
 	put_detail(terminal, "observed", check->observed);
 	if (with_evidence) {
@@ -90,8 +87,7 @@ static const char *in_a_line(const struct terminal *terminal, const struct miss 
 
 static void put_title(const struct terminal *terminal, const struct cause *cause, const char *more)
 {
-	const struct miss *lead = cause->misses.items;
-	enum status status = lead->check ? lead->check->status : lead->experiment->status;
+	enum status status = cause->misses.items->status;
 	const char *word = (const char *[]){"WARNING", "FAILURE", "ERROR"}[status - STATUS_WARN];
 	size_t others = cause->experiments.count - 1;
 	bool known = cause->concern == CONCERN_KNOWN;
@@ -100,7 +96,7 @@ static void put_title(const struct terminal *terminal, const struct cause *cause
 			 known ? arena_print(terminal->arena, "KNOWN %s", word) : word,
 			 arena_print(terminal->arena, " in %s%s%s", cause->experiments.items[0],
 				     others ? arena_print(terminal->arena, ", and %zu more experiment%s with it",
-							  others, others == 1 ? "" : "s")
+							  others, plural(others))
 					    : "",
 				     more));
 }
@@ -110,11 +106,10 @@ static void put_others(const struct telling *telling, const struct cause *cause,
 {
 	const struct terminal *terminal = telling->terminal;
 	const struct experiment *first = cause->misses.items[0].experiment;
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	struct texts lines = {0}, unnamed = {0};
 
 	for_each_item(miss, cause->misses) {
-		if (miss->experiment == first || !g_hash_table_add(seen, (void *)miss->experiment))
+		if (miss->experiment == first || !miss->opens)
 			continue;
 		if (miss->check && lines.count < telling->allowance->misses)
 			*list_add(terminal->arena, &lines) = in_a_line(terminal, miss, true);
@@ -127,7 +122,7 @@ static void put_others(const struct telling *telling, const struct cause *cause,
 		*list_add(terminal->arena, &lines) = texts_in_words(terminal->arena, unnamed, NAMES_MAX);
 	if (left && cause->misses.items[0].check)
 		*list_add(terminal->arena, &lines) =
-			arena_print(terminal->arena, "(--all shows %zu more check%s)", left, left == 1 ? "" : "s");
+			arena_print(terminal->arena, "(--all shows %zu more check%s)", left, plural(left));
 	put_aside(terminal, "also", lines);
 }
 
@@ -150,7 +145,6 @@ static void put_remaining(const struct telling *telling, const struct cause *cau
 {
 	const struct terminal *terminal = telling->terminal;
 	const struct experiment *first = cause->misses.items[0].experiment, *last = first;
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
 	for_each_item(miss, cause->misses) {
 		if (miss->experiment == first)
@@ -158,7 +152,7 @@ static void put_remaining(const struct telling *telling, const struct cause *cau
 		if (miss->experiment != last)
 			put_field(terminal, 2, STATUS_WIDTH - 1, "also",
 				  report_label(terminal->report, miss->experiment));
-		if (g_hash_table_add(seen, (void *)miss->experiment)) {
+		if (miss->opens) {
 			put_reasons(terminal, miss);
 			put_rerun(terminal, miss->experiment);
 		}

@@ -2,10 +2,7 @@
 #include <string.h>
 
 #include "host/report/figures.h"
-#include "host/report/snippets.h"
 #include "host/report/terminal.h"
-
-#define STATUS_WIDTH 6
 
 static void put_described(const struct terminal *terminal, const struct experiment *experiment,
 			  const struct metric *metric)
@@ -14,13 +11,12 @@ static void put_described(const struct terminal *terminal, const struct experime
 	struct metric_words words = metric_in_words(arena, experiment->name, metric->name);
 	const char *copies = metric_copies_text(arena, metric);
 
-	put_metric(terminal, metric->name, experiment, metric);
+	put_metric(terminal, metric->name, metric);
 	put_field(terminal, 5, 0, "",
 		  arena_print(arena, "%s%s%s%s%zu sample%s%s%s.", words.title, *words.title ? ". " : "",
 			      words.description, *words.title ? " " : "", metric->summary.count,
-			      metric->summary.count == 1 ? "" : "s", *copies ? ", " : "", copies));
-	put_field(terminal, 6, 0,
-		  "published:", metric_published_text(arena, terminal->report->run, experiment, metric));
+			      plural(metric->summary.count), *copies ? ", " : "", copies));
+	put_field(terminal, 6, 0, "published:", metric_published_text(arena, metric));
 }
 
 static void put_experiment(const struct terminal *terminal, const struct experiment *experiment)
@@ -37,12 +33,10 @@ static void put_experiment(const struct terminal *terminal, const struct experim
 			    "%s", experiment->reason);
 	else
 		fputc('\n', terminal->out);
-	for_each_item(check, experiment->checks) {
-		fputs("  ", terminal->out);
-		put_status(terminal, check->status, STATUS_WIDTH, status_name(check->status));
-		put_wrapped(terminal, 2 + STATUS_WIDTH, "%s: expected %s, observed %s", check->name, check->expected,
-			    check->observed);
-	}
+	for_each_item(check, experiment->checks)
+		put_with_status(terminal, 2, STATUS_WIDTH, check->status, status_name(check->status),
+				arena_print(terminal->arena, "%s: expected %s, observed %s", check->name,
+					    check->expected, check->observed));
 	for_each_item(fact, experiment->facts)
 		put_field(terminal, 2, STATUS_WIDTH - 1, "fact",
 			  arena_print(terminal->arena, "%s: %s", fact->key, fact->value));
@@ -75,17 +69,13 @@ void put_everything(const struct terminal *terminal)
 static void put_change(const struct terminal *terminal, const struct change *change)
 {
 	const int effect_width = 9, indent = 2 + effect_width;
+	const char *text = arena_print(terminal->arena, "%s: %s -> %s", change->subject, change->before, change->after);
 
-	fputs("  ", terminal->out);
-	put_status(terminal, effect_status(change->effect), effect_width,
-		   change->effect == EFFECT_WORSE ? "WORSE" : effect_name(change->effect));
-	if (change->kind != CHANGE_VERDICT && *change->detail) {
-		put_wrapped(terminal, indent, "%s: %s -> %s (%s)", change->subject, change->before, change->after,
-			    change->detail);
-		return;
-	}
-	put_wrapped(terminal, indent, "%s: %s -> %s", change->subject, change->before, change->after);
-	if (*change->detail)
+	if (change->kind != CHANGE_VERDICT && *change->detail)
+		text = arena_print(terminal->arena, "%s (%s)", text, change->detail);
+	put_with_status(terminal, 2, effect_width, effect_status(change->effect),
+			change->effect == EFFECT_WORSE ? "WORSE" : effect_name(change->effect), text);
+	if (change->kind == CHANGE_VERDICT)
 		put_field(terminal, indent - 1, 0, "", change->detail);
 	/* A full report has said this already. */
 	if (change->effect != EFFECT_WORSE || !change->check || !terminal->report->changes_only)
@@ -125,13 +115,12 @@ static void put_changes_of_kind(const struct terminal *terminal, enum change_kin
 void put_changes(const struct terminal *terminal, unsigned most)
 {
 	const struct comparison *comparison = terminal->report->comparison;
-	const char *mismatch = comparison_mismatch(comparison);
 	unsigned steady = 0;
 
-	if (mismatch) {
+	if (comparison->mismatch) {
 		fputc('\n', terminal->out);
 		put_after_status(terminal, STATUS_WARN, "NOT LIKE FOR LIKE",
-				 arena_print(terminal->arena, ": the runs have %s", mismatch));
+				 arena_print(terminal->arena, ": the runs have %s", comparison->mismatch));
 	}
 	for_each_item(problem, comparison->old->problems)
 		put_field(terminal, 0, 0, "In the old log:", *problem);
@@ -143,5 +132,5 @@ void put_changes(const struct terminal *terminal, unsigned most)
 	put_wrapped(
 		terminal, 0,
 		"%u figure%s stayed within the noise. A cost is worse if it rose by over %g%% and beyond its interval.",
-		steady, steady == 1 ? "" : "s", comparison->threshold);
+		steady, plural(steady), comparison->threshold);
 }

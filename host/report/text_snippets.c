@@ -1,7 +1,6 @@
 /* The text report's table of snippets' results. */
 #include <string.h>
 
-#include "host/report/figures.h"
 #include "host/report/snippets.h"
 #include "host/report/terminal.h"
 
@@ -28,20 +27,18 @@ void put_per_copy_table(const struct terminal *terminal, const struct experiment
 
 		struct range range = metric_range_of_runs(metric);
 		bool fits = (int)strlen(metric->name) <= width;
-		double nanoseconds;
-		bool timed = metric_nanoseconds(terminal->report->run, metric, &nanoseconds);
 
 		if (!unit || strcmp(unit, metric->unit) != 0)
 			fprintf(terminal->out, "  %-*s %*s %*s %*s %6s %4s%s\n", width, "Per copy", FIGURE_WIDTH,
 				unit = metric->unit, FIGURE_WIDTH - 1, "min", FIGURE_WIDTH - 1, "max", "copies", "runs",
-				timed ? "      ns" : "");
+				metric->has_nanoseconds ? "      ns" : "");
 		if (!fits)
 			put_field(terminal, 1, 0, "", metric->name);
 		fprintf(terminal->out, "  %-*s %*s %*s %*s %6u %4zu%s\n", width, fits ? metric->name : "", FIGURE_WIDTH,
 			per_copy_text(arena, metric, metric->per_copy.value), FIGURE_WIDTH - 1,
 			per_copy_text(arena, metric, range.least), FIGURE_WIDTH - 1,
 			per_copy_text(arena, metric, range.most), metric->copies, metric->per_copy.runs.count,
-			timed ? arena_print(arena, " %7.2f", nanoseconds) : "");
+			metric->has_nanoseconds ? arena_print(arena, " %7.2f", metric->nanoseconds) : "");
 		if (!terminal->report->all)
 			continue;
 

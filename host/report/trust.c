@@ -82,19 +82,17 @@ static struct trust answer(const struct topic *topic, enum status status, const 
 static struct trust blame(const struct report *report, const struct topic *topic, const struct evidence *evidence,
 			  enum status status, const char *word)
 {
-	return (struct trust){topic->key,
-			      topic->title,
-			      word,
-			      cite(report, &evidence[status]),
-			      arena_print(report->arena, "see %s", name_of(report, &evidence[status])),
-			      status};
+	struct trust trust = answer(topic, status, word, cite(report, &evidence[status]));
+
+	trust.brief = arena_print(report->arena, "see %s", name_of(report, &evidence[status]));
+	return trust;
 }
 
 static struct trust judge_unblemished(const struct report *report, const struct topic *topic,
 				      const struct evidence *evidence)
 {
 	unsigned passed = evidence[STATUS_PASS].count, skipped = evidence[STATUS_SKIP].count;
-	const char *tally = arena_print(report->arena, "%u experiment%s passed", passed, passed == 1 ? "" : "s");
+	const char *tally = arena_print(report->arena, "%u experiment%s passed", passed, plural(passed));
 
 	if (!passed)
 		return answer(topic, STATUS_SKIP, "not tested",

@@ -1,30 +1,10 @@
+/* The sentences that all formats share. */
 #include <string.h>
 
 #include "host/command.h"
 #include "host/report/report.h"
 #include "host/run/private.h"
 #include "lib/text.h"
-
-enum status report_verdict(const struct report *report)
-{
-	switch (report->exit_status) {
-	case EXIT_PASSED:
-		return report->comparison ? STATUS_PASS : MIN(report->run->verdict, STATUS_WARN);
-	case EXIT_FAILED:
-		return STATUS_FAIL;
-	case EXIT_UNTESTED:
-		return STATUS_SKIP;
-	default:
-		return STATUS_ERROR;
-	}
-}
-
-const char *experiment_cut_short(const struct experiment *experiment)
-{
-	const char *why = experiment_fact(experiment, "rest-skipped");
-
-	return *why && experiment->status < STATUS_FAIL ? why : NULL;
-}
 
 static unsigned count_cut_short(const struct run *run)
 {
@@ -46,7 +26,7 @@ static unsigned count_known(const struct run *run)
 
 const char *report_verdict_word(const struct report *report)
 {
-	if (report->comparison && comparison_mismatch(report->comparison))
+	if (report->comparison && report->comparison->mismatch)
 		return "NOT COMPARABLE";
 	if (!strcmp(run_machine(report->run, "pmu"), "none") && report_verdict(report) == STATUS_SKIP)
 		return "NO PMU";
@@ -123,34 +103,45 @@ const char *report_host(struct arena *arena, const struct run *run)
 }
 
 /* AMD gives its interfaces names. The log numbers them from 0, so that PerfMonV2 is 2, and --set from 1. */
-static const char *amd_interface(const struct report *report, const char *version)
+static const char *amd_interface(struct arena *arena, const struct run *run, const char *version)
 {
 	static const char *const names[] = {"legacy", "core extension", "PerfMonV2"};
 	unsigned number = (unsigned)(*version - '0');
 
-	if (strcmp(run_machine(report->run, "pmu"), "amd") != 0 || number >= ARRAY_SIZE(names) || version[1])
+	if (strcmp(run_machine(run, "pmu"), "amd") != 0 || number >= ARRAY_SIZE(names) || version[1])
 		return "";
-	if (!strcmp(run_machine(report->run, "host.target"), "sim:amd") &&
-	    strstr(run_machine(report->run, "host.set"), "version="))
-		return arena_print(report->arena, " (%s, which --set calls version=%u)", names[number], number + 1);
-	return arena_print(report->arena, " (%s)", names[number]);
+	if (!strcmp(run_machine(run, "host.target"), "sim:amd") && strstr(run_machine(run, "host.set"), "version="))
+		return arena_print(arena, " (%s, which --set calls version=%u)", names[number], number + 1);
+	return arena_print(arena, " (%s)", names[number]);
 }
 
-const char *report_pmu(const struct report *report)
+const char *report_pmu(struct arena *arena, const struct run *run)
 {
-	const struct run *run = report->run;
 	const char *version = run_machine(run, "pmu-version"), *fixed = run_machine(run, "fixed-counters");
 	const char *text = run_machine(run, "pmu");
 
 	if (!*run_machine(run, "general-counters"))
 		return text;
 	if (*version && strcmp(version, "0") != 0)
-		text = arena_print(report->arena, "%s version %s", text, version);
-	text = arena_print(report->arena, "%s: %s general", text, run_machine(run, "general-counters"));
+		text = arena_print(arena, "%s version %s", text, version);
+	text = arena_print(arena, "%s: %s general", text, run_machine(run, "general-counters"));
 	if (*fixed && strcmp(fixed, "0") != 0)
-		text = arena_print(report->arena, "%s and %s fixed", text, fixed);
-	return arena_print(report->arena, "%s counters, %s bits wide%s", text, run_machine(run, "counter-width"),
-			   amd_interface(report, version));
+		text = arena_print(arena, "%s and %s fixed", text, fixed);
+	return arena_print(arena, "%s counters, %s bits wide%s", text, run_machine(run, "counter-width"),
+			   amd_interface(arena, run, version));
+}
+
+struct pairs report_identity(struct arena *arena, const struct run *run, const char *pmu)
+{
+	const struct pair terms[] = {
+		{"Name", run_machine(run, "host.name")},   {"Date", run_machine(run, "date")},
+		{"CPU", run_machine(run, "cpu")},	   {"PMU", pmu},
+		{"Why", run_machine(run, "no-pmu")},	   {"Target", run_machine(run, "host.target")},
+		{"Fault", run_machine(run, "host.fault")}, {"Host", report_host(arena, run)},
+		{"Build", run_machine(run, "build")},
+	};
+
+	return (struct pairs){memcpy(arena_allocate(arena, sizeof(terms)), terms, sizeof(terms)), ARRAY_SIZE(terms)};
 }
 
 const char *report_comparison_line(const struct report *report)
@@ -160,52 +151,12 @@ const char *report_comparison_line(const struct report *report)
 	if (!comparison->regressions)
 		return arena_print(report->arena, "no regression against %s", public_name(comparison->old->source));
 	return arena_print(report->arena, "%u regression%s against %s", comparison->regressions,
-			   comparison->regressions == 1 ? "" : "s", public_name(comparison->old->source));
+			   plural(comparison->regressions), public_name(comparison->old->source));
 }
 
 const char *report_label(const struct report *report, const struct experiment *experiment)
 {
 	return experiment_label(report->arena, experiment, report->several_cpus);
-}
-
-bool report_counts_against(const struct report *report, const struct experiment *experiment)
-{
-	if (experiment->known || experiment->status < (report->strict ? STATUS_WARN : STATUS_FAIL))
-		return false;
-	return experiment->status == STATUS_ERROR || !report->comparison ||
-	       comparison_finds_worse(report->comparison, experiment);
-}
-
-const char *report_excuse(const struct report *report, const struct experiment *experiment)
-{
-	if (experiment->known || experiment->status != STATUS_FAIL || report_counts_against(report, experiment))
-		return experiment->known;
-	for_each_item(check, experiment->checks)
-		if (check->known && check->status == STATUS_FAIL)
-			return arena_print(report->arena, "%s; the rest fails in the baseline too", check->known);
-	return "fails in the baseline too";
-}
-
-size_t report_headlines(const struct run *run, struct headline headlines[HEADLINES_MAX])
-{
-	const struct suite_headline *wanted;
-	size_t count = 0;
-
-	for (unsigned i = 0; (wanted = suite_headline(i)); i++) {
-		for_each_item(experiment, run->experiments) {
-			if (strcmp(experiment->name, wanted->experiment) != 0)
-				continue;
-			const struct metric *metric = wanted->metric
-							      ? experiment_find_metric(experiment, wanted->metric, 0)
-							      : experiment->metrics.items;
-
-			if (metric) {
-				headlines[count++] = (struct headline){wanted->title, experiment, metric, i};
-				break;
-			}
-		}
-	}
-	return count;
 }
 
 const char *statistic_text(struct arena *arena, bool holds, s64 value, const char *otherwise)
@@ -233,53 +184,4 @@ const char *texts_in_words(struct arena *arena, struct texts texts, size_t most)
 	else if (named < count)
 		g_string_append_printf(words, " and %zu more", count - named);
 	return arena_keep(arena, g_string_free(words, false));
-}
-
-const struct check *experiment_check(const struct experiment *experiment, const char *name)
-{
-	for_each_item(check, experiment->checks)
-		if (!strcmp(check->name, name))
-			return check;
-	return NULL;
-}
-
-bool report_lists_change(const struct report *report, const struct change *change)
-{
-	return change->effect != EFFECT_NOISE || report->all;
-}
-
-enum status effect_status(enum effect effect)
-{
-	static const enum status statuses[] = {
-		[EFFECT_NEUTRAL] = STATUS_SKIP, [EFFECT_WORSE] = STATUS_FAIL, [EFFECT_BETTER] = STATUS_PASS,
-		[EFFECT_KNOWN] = STATUS_WARN,	[EFFECT_NOISE] = STATUS_SKIP,
-	};
-
-	return statuses[effect];
-}
-
-struct texts report_objections(const struct report *report)
-{
-	struct arena *arena = report->arena;
-	struct texts texts = {0};
-
-	for_each_item(problem, report->run->problems)
-		*list_add(arena, &texts) = *problem;
-	if (!report->comparison)
-		return texts;
-	for_each_item(problem, report->comparison->old->problems)
-		*list_add(arena, &texts) = arena_print(arena, "In the old log: %s", *problem);
-	if (comparison_mismatch(report->comparison))
-		*list_add(arena, &texts) =
-			arena_print(arena, "The runs have %s.", comparison_mismatch(report->comparison));
-	for_each_item(change, report->comparison->changes) {
-		bool shown = change->kind == CHANGE_VERDICT && change->experiment &&
-			     report_counts_against(report, change->experiment);
-
-		if (change->effect == EFFECT_WORSE && !shown)
-			*list_add(arena, &texts) =
-				arena_print(arena, "Regression in %s: %s -> %s%s%s", change->subject, change->before,
-					    change->after, *change->detail ? "; " : "", change->detail);
-	}
-	return texts;
 }

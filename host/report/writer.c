@@ -1,6 +1,5 @@
 #include "host/report/writer.h"
 
-#include "host/log/fields.h"
 #include "lib/text.h"
 
 bool has(const struct writer *w, const char *key)
@@ -14,6 +13,11 @@ struct operands need(struct writer *w, const char *key)
 
 	w->lacking |= !evidence_operands(w->check, key, &operands);
 	return operands;
+}
+
+const char *reading_of(const struct writer *w, u64 number)
+{
+	return arena_print(w->arena, "%s(0x%llx)", w->read_word, number);
 }
 
 const char *writing(const struct writer *w, u64 number, u64 value)

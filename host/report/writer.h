@@ -28,6 +28,7 @@ bool has(const struct writer *w, const char *key);
 /* Without that key, the recipe gives no script. */
 struct operands need(struct writer *w, const char *key);
 const char *first_case(const struct writer *w, enum case_key key);
+const char *reading_of(const struct writer *w, u64 number);
 const char *writing(const struct writer *w, u64 number, u64 value);
 /* A call of the built-in workload. */
 const char *calling(struct writer *w, const char *workload, u64 passes);

@@ -175,7 +175,7 @@ static int run_and_report(struct request *request)
 {
 	struct series series = {.config = &request->config, .repeat = request->repeat, .saver = request->saver};
 
-	series.reader = log_reader_new(PROGRESS_ON_TERMINAL, report_boot_choice(&request->report, 0));
+	series.reader = log_reader_new(PROGRESS_ON_TERMINAL, report_boot_choice(&request->report));
 
 	int trouble = boot_series(request, &series);
 	struct run *run = log_reader_finish(series.reader);

@@ -20,7 +20,7 @@ static int trend_of_files(GPtrArray *logs, struct report_options *options)
 		complain("trend needs two logs or more, the oldest first");
 		return EXIT_BAD_INPUT;
 	}
-	int status = logs_share_input(logs) ? EXIT_BAD_INPUT : report_prepare(options);
+	int status = report_prepare(options);
 
 	if (status)
 		return status;
@@ -32,7 +32,7 @@ static int trend_of_files(GPtrArray *logs, struct report_options *options)
 	}
 	struct trend trend = trend_new(options);
 
-	reports_read(logs, options, 0, trend_add, &trend);
+	reports_read(logs, options, trend_add, &trend);
 	trend_finish(&trend);
 	formats[format].write(stdout, &trend);
 	status = trend.fleet.exit_status;
@@ -43,25 +43,10 @@ static int trend_of_files(GPtrArray *logs, struct report_options *options)
 static int trend_command(int argc, char **argv)
 {
 	struct report_options options = {.changes_only = true};
-	const struct argument table[] = {
-		{"--format", .text = &options.format_name},
-		{"--threshold", .text = &options.threshold_text},
-		{"--expect", .text = &options.expect_path, .once = true},
-		{"--strict", .flag = &options.strict},
-		{"--pool", .flag = &options.pool},
-		{"--all", .flag = &options.all},
-		{0},
-	};
-	g_autoptr(GPtrArray) logs = strings_new();
-	int status = parse_arguments(argc, argv, table, logs, NULL) ? trend_of_files(logs, &options) : EXIT_BAD_INPUT;
+	const struct argument table[] = {CHANGES_ARGUMENTS(&options), {"--pool", .flag = &options.pool}, {0}};
 
-	report_release(&options);
-	return status;
+	return command_on_logs(argc, argv, table, &options, trend_of_files);
 }
 
 COMMAND("trend", "[OPTION]... LOG...", "find steps and drift in one machine's logs, given oldest first",
-	"  --format F       text (the default), json, tap, junit, csv or html\n"
-	"  --all            show every finding and every figure, not only the first ones and the headlines\n"
-	"  --strict         count any new warning as worse, even one that noise can raise\n"
-	"  --threshold PCT  the rise in a cost that counts as worse (default 10)\n" EXPECT_HELP POOL_HELP,
-	trend_command);
+	CHANGES_HELP("show every finding and every figure, not only the first ones and the headlines"), trend_command);

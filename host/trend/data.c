@@ -1,17 +1,12 @@
 /* A trend for programs: JSON, CSV, TAP and JUnit. */
 #include <jansson.h>
 
-#include "host/report/markup.h"
+#include "host/report/formats.h"
 #include "host/trend/trend.h"
 
 static const char *shape_of(const struct finding *finding)
 {
 	return finding->drifts ? "drift" : "step";
-}
-
-static const char *or_null(const char *text)
-{
-	return *text ? text : NULL;
 }
 
 static json_t *history_json(const struct trend *trend, const struct history *history)
@@ -36,8 +31,8 @@ void trend_write_json(FILE *out, struct trend *trend)
 		json_array_append_new(notes, json_string(*note));
 	for_each_item(member, fleet->members)
 		json_array_append_new(logs, json_pack("{ss ss? ss? ss ss*}", "file", member->run->source, "name",
-						      or_null(run_machine(member->run, "host.name")), "date",
-						      or_null(run_machine(member->run, "date")), "verdict",
+						      unless_empty(run_machine(member->run, "host.name")), "date",
+						      unless_empty(run_machine(member->run, "date")), "verdict",
 						      status_name(member->verdict), "problem", trend_trouble(member)));
 	for_each_pointer(struct finding, finding, trend->findings)
 		json_array_append_new(
@@ -99,40 +94,37 @@ struct test {
 	enum status status;
 };
 
-static GArray *tests_of(struct trend *trend)
+NAMED_LIST(tests, struct test);
+
+static struct tests tests_of(struct trend *trend)
 {
-	GArray *tests = g_array_new(false, false, sizeof(struct test));
+	struct arena *arena = &trend->fleet.arena;
+	const enum status verdict = trend->worse ? STATUS_FAIL : trend->tested ? STATUS_PASS : STATUS_SKIP;
+	struct tests tests = {0};
 
 	for_each_item(member, trend->fleet.members)
 		if (trend_trouble(member))
-			g_array_append_vals(tests,
-					    &(struct test){member->run->label, trend_trouble(member), STATUS_ERROR}, 1);
+			*list_add(arena, &tests) =
+				(struct test){member->run->label, trend_trouble(member), STATUS_ERROR};
 	for_each_pointer(struct finding, finding, trend->findings) {
-		const char *message = arena_print(&trend->fleet.arena, "%s: %s", course_name(finding->course),
-						  trend_describe(trend, finding));
+		const char *message =
+			arena_print(arena, "%s: %s", course_name(finding->course), trend_describe(trend, finding));
 
-		g_array_append_vals(tests, &(struct test){finding->subject, message, course_status(finding->course)},
-				    1);
+		*list_add(arena, &tests) = (struct test){finding->subject, message, course_status(finding->course)};
 	}
-	g_array_append_vals(tests,
-			    &(struct test){"the series", trend_summary(trend),
-					   trend->worse	   ? STATUS_FAIL
-					   : trend->tested ? STATUS_PASS
-							   : STATUS_SKIP},
-			    1);
+	*list_add(arena, &tests) = (struct test){"the series", trend_summary(trend), verdict};
 	return tests;
 }
 
 void trend_write_tap(FILE *out, struct trend *trend)
 {
-	g_autoptr(GArray) tests = tests_of(trend);
+	struct tests tests = tests_of(trend);
+	unsigned count = 0;
 
-	fprintf(out, "TAP version 13\n1..%u\n# %s\n", tests->len, fleet_provenance(&trend->fleet));
+	fprintf(out, "TAP version 13\n1..%zu\n# %s\n", tests.count, fleet_provenance(&trend->fleet));
 	for_each_item(note, trend->notes)
 		fprintf(out, "# Note: %s\n", *note);
-	for (unsigned count = 0; count < tests->len;) {
-		const struct test *test = &g_array_index(tests, struct test, count);
-
+	for_each_item(test, tests) {
 		tap_put_test(out, &count, test->status < STATUS_FAIL,
 			     arena_print(&trend->fleet.arena, "%s: %s", test->name, test->message));
 		fputs(test->status == STATUS_SKIP ? " # SKIP no log tested a PMU\n" : "\n", out);
@@ -141,27 +133,16 @@ void trend_write_tap(FILE *out, struct trend *trend)
 
 void trend_write_junit(FILE *out, struct trend *trend)
 {
-	static const char *const elements[] = {"skipped", NULL, NULL, "failure", "error"};
-	const char *suite = run_is_simulated(trend->fleet.shared) ? "barepmu-simulated" : "barepmu";
-	g_autoptr(GArray) tests = tests_of(trend);
-	const struct test *first = (const struct test *)tests->data;
-	unsigned counts[STATUS_ERROR + 1] = {0};
+	const char *suite = junit_suite_name(trend->fleet.shared);
+	struct tests tests = tests_of(trend);
+	size_t counts[STATUS_ERROR + 1] = {0};
 
-	for (const struct test *test = first; test < first + tests->len; test++)
+	for_each_item(test, tests)
 		counts[test->status]++;
-	markup(out,
-	       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-	       "  <testsuite name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\" time=\"0\">\n",
-	       suite, tests->len, counts[STATUS_FAIL], counts[STATUS_ERROR], counts[STATUS_SKIP]);
-	for (const struct test *test = first; test < first + tests->len; test++) {
-		markup(out, "    <testcase classname=\"%s.trend\" name=\"%s\" time=\"0\">", suite, test->name);
-		if (elements[test->status])
-			markup(out, "<%s message=\"%s\"/></testcase>\n", elements[test->status], test->message);
-		else
-			markup(out, "<system-out>%s</system-out></testcase>\n", test->message);
-	}
-	markup(out, "    <system-out>%s\n", fleet_provenance(&trend->fleet));
-	for_each_item(note, trend->notes)
-		markup(out, "Note: %s\n", *note);
-	fputs("</system-out>\n  </testsuite>\n</testsuites>\n", out);
+	fputs(JUNIT_OPENING, out);
+	junit_open_suite(out, suite, counts);
+	for_each_item(test, tests)
+		junit_put_case(out, suite, "trend", test->name, test->status, test->message);
+	junit_close_suite(out, fleet_provenance(&trend->fleet), trend->notes);
+	fputs(JUNIT_CLOSING, out);
 }

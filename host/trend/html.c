@@ -44,11 +44,10 @@ static void put_plot(FILE *out, struct trend *trend, const struct history *histo
 	       "<svg viewBox=\"0 0 %.0f %.0f\" role=\"img\" aria-label=\"%s by log\">\n",
 	       history->title ? history->title : "", history->subject, first->median, history->worse ? "odd" : "",
 	       last->median, history->unit, axis.high, axis.low, PLOT_WIDTH, PLOT_HEIGHT, history->subject);
-	for_each_pointer(struct finding, finding, trend->findings)
-		if (finding->subject == history->subject)
-			markup(out, "<path class=\"%s\" d=\"M%.1f 0V%.0f\"><title>%s</title></path>\n",
-			       status_name(course_status(finding->course)), x_of(trend, finding->began), PLOT_HEIGHT,
-			       trend_describe(trend, finding));
+	for_each_item(finding, history->findings)
+		markup(out, "<path class=\"%s\" d=\"M%.1f 0V%.0f\"><title>%s</title></path>\n",
+		       status_name(course_status(finding->course)), x_of(trend, finding->began), PLOT_HEIGHT,
+		       trend_describe(trend, finding));
 	fputs("<polyline points=\"", out);
 	for_each_item(point, history->points)
 		fprintf(out, "%.1f,%.1f ", x_of(trend, point->log), y_of(axis, point->median));
@@ -73,8 +72,8 @@ static void put_plots(FILE *out, struct trend *trend, bool headlines)
 		if (!count++)
 			markup(out,
 			       "<h2>%s</h2><p class=\"quiet\">Each log's median, from %s on the left to %s on the "
-			       "right. A dashed "
-			       "line marks the log in which a change began.</p>\n<div class=\"figures plots\">\n",
+			       "right. A dashed line marks the log in which a change began.</p>\n"
+			       "<div class=\"figures plots\">\n",
 			       headlines ? "Headline figures" : "Other figures", trend_log_name(trend, 0),
 			       trend_log_name(trend, trend->fleet.members.count - 1));
 		put_plot(out, trend, history);

@@ -25,13 +25,6 @@ struct search {
 	GArray *shifts;
 };
 
-static int order_of_doubles(const void *first, const void *second)
-{
-	const double *a = first, *b = second;
-
-	return (*a > *b) - (*a < *b);
-}
-
 static void judge_noise(struct search *search, const double *figures, size_t count)
 {
 	const size_t steps = count - 1, kept = steps * 4 / 5;

@@ -54,10 +54,7 @@ static bool is_for_comparison(const struct change *change)
 /* A failure is not new merely because an earlier log was not asked for its experiment. */
 static bool was_asked_of(const struct run *earlier, const struct run *run, const struct change *change)
 {
-	const struct experiment *experiment = change->experiment;
-
-	return !experiment || run_find(earlier, experiment->name, experiment->cpu) ||
-	       run_asked_for(earlier, run, experiment->name);
+	return !change->experiment_is_new || run_asked_for(earlier, run, change->experiment->name);
 }
 
 static void note_worse(struct trend *trend, const struct change *change, const struct report *reference, size_t log)
@@ -84,11 +81,12 @@ static void note_worse(struct trend *trend, const struct change *change, const s
 }
 
 /* A log that did not run the experiment says nothing of it. A subject that names none is a key of the machine. */
-static bool puts_to_test(const struct run *run, const struct finding *finding)
+static bool puts_to_test(const struct run *run, GHashTable *experiments, const struct finding *finding)
 {
-	for_each_item(experiment, run->experiments)
-		if (experiment->status != STATUS_SKIP &&
-		    text_span_equal(finding->subject, text_until(finding->subject, ' '), experiment->name))
+	g_autofree char *name = g_strndup(finding->subject, text_until(finding->subject, ' '));
+
+	for (const GSList *each = g_hash_table_lookup(experiments, name); each; each = each->next)
+		if (((const struct experiment *)each->data)->status != STATUS_SKIP)
 			return true;
 	return *run_machine(run, finding->subject);
 }
@@ -106,21 +104,21 @@ static bool is_needed(const struct trend *trend, const struct report *reference,
 static void follow_verdicts(struct trend *trend, struct report *report, size_t log)
 {
 	const struct report_options *options = trend->fleet.options;
+	g_autoptr(GHashTable) experiments = list_by_name(report->run->experiments);
 
 	for_each_pointer(struct report, reference, trend->references) {
 		struct arena arena = {0};
-		struct comparison comparison = {reference->run, report->run, options->threshold, options->strict,
-						.arena = &arena};
+		const struct comparison *comparison =
+			compare_runs(&arena, reference->run, report->run, options->threshold, options->strict);
 
-		compare_runs(&comparison);
-		for_each_item(change, comparison.changes)
+		for_each_item(change, comparison->changes)
 			if (change->effect == EFFECT_WORSE && is_for_comparison(change) &&
 			    was_asked_of(reference->run, report->run, change))
 				note_worse(trend, change, reference, log);
 		arena_free(&arena);
 	}
 	for_each_pointer(struct finding, finding, trend->findings) {
-		if (finding->since && finding->latest != log && puts_to_test(report->run, finding)) {
+		if (finding->since && finding->latest != log && puts_to_test(report->run, experiments, finding)) {
 			finding->course = COURSE_MENDED;
 			finding->since = NULL;
 		}
@@ -150,9 +148,10 @@ static struct history *history_of(struct trend *trend, const struct experiment *
 	return history;
 }
 
-static void follow_figures(struct trend *trend, const struct run *run, size_t log)
+static void follow_figures(struct trend *trend, const struct report *report, size_t log)
 {
-	struct headline headlines[HEADLINES_MAX];
+	const struct run *run = report->run;
+	struct headlines headlines = report_headlines(report->arena, run);
 
 	for_each_item(experiment, run->experiments) {
 		for_each_item(metric, experiment->metrics) {
@@ -170,8 +169,8 @@ static void follow_figures(struct trend *trend, const struct run *run, size_t lo
 				log, summary.median, summary.median_low, summary.median_high, metric->first_method};
 		}
 	}
-	for (size_t i = report_headlines(run, headlines); i-- > 0;)
-		history_of(trend, headlines[i].experiment, headlines[i].metric)->title = headlines[i].title;
+	for_each_item(headline, headlines)
+		history_of(trend, headline->experiment, headline->metric)->title = headline->title;
 }
 
 bool trend_add(void *context, struct report *report)
@@ -186,7 +185,7 @@ bool trend_add(void *context, struct report *report)
 		return false;
 	trend->tested += report->exit_status != EXIT_UNTESTED;
 	follow_verdicts(trend, report, log);
-	follow_figures(trend, report->run, log);
+	follow_figures(trend, report, log);
 	return true;
 }
 
@@ -275,15 +274,20 @@ void trend_finish(struct trend *trend)
 	for_each_pointer(struct history, history, trend->histories)
 		judge_history(trend, history);
 	g_ptr_array_sort(trend->findings, order_of_findings);
-	for_each_pointer(struct finding, finding, trend->findings)
+	for_each_pointer(struct finding, finding, trend->findings) {
+		struct history *history = g_hash_table_lookup(trend->history_index, finding->subject);
+
 		trend->worse += finding->course == COURSE_WORSE;
+		if (history)
+			*list_add(&fleet->arena, &history->findings) = *finding;
+	}
 	check_dates(trend);
 	if (trend->references->len) {
 		const struct report *last = trend->references->pdata[trend->references->len - 1];
 
 		for_each_item(pair, last->run->unmet)
 			*list_add(&fleet->arena, &trend->notes) =
-				arena_print(&fleet->arena, "The known failure %s %s.", pair->key, pair->value);
+				arena_print(&fleet->arena, UNMET_NOTE, pair->key, pair->value);
 	}
 	fleet->exit_status = trend->worse ? EXIT_FAILED : trend->tested ? EXIT_PASSED : EXIT_UNTESTED;
 	for_each_item(member, fleet->members)

@@ -35,6 +35,7 @@ struct history {
 	bool is_cost, worse;
 	struct margin margin;
 	LIST(struct point) points;
+	LIST(struct finding) findings; /* set by trend_finish() */
 };
 
 struct trend {
@@ -52,12 +53,6 @@ bool trend_add(void *context, struct report *report);
 /* Judges the figures, puts the findings in order, and sets the fleet's exit status. */
 void trend_finish(struct trend *trend);
 void trend_free(struct trend *trend);
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a declarator. */
-#define for_each_pointer(type, item, array)                                                                            \
-	for (type **item##_at = (type **)(array)->pdata, *item;                                                        \
-	     item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at); item##_at++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The wording that the formats share. */
 const char *course_name(enum course course);

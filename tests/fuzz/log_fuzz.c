@@ -98,13 +98,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct run *raw = read_as_it_is(data, size), *reframed = read_reframed(data, size);
 	struct arena arena = {0};
-	struct comparison comparison = {raw, reframed, .threshold = 10, .arena = &arena};
+	const struct comparison *comparison = compare_runs(&arena, raw, reframed, 10, false);
 	struct report report = report_alone(&(struct report){.arena = &arena, .all = size & 1}, reframed);
 
 	if (!run_is_complete(raw) && raw->verdict != STATUS_ERROR)
 		abort();
-	compare_runs(&comparison);
-	report.comparison = size & 2 ? &comparison : NULL;
+	report.comparison = size & 2 ? comparison : NULL;
 	write_all_formats(&report);
 	arena_free(&arena);
 	write_series((struct run *[]){raw, reframed}, size & 1);
