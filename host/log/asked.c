@@ -24,7 +24,7 @@ static bool option_lists(const struct run *run, const char *option, const char *
 	g_autoptr(GPtrArray) globs = strings_split(value ? value : "", ",");
 
 	for_each_string(glob, globs)
-		if (by_glob ? glob_fits(glob, item) : !strcmp(glob, item))
+		if (by_glob ? text_matches(item, glob) : !strcmp(glob, item))
 			return true;
 	return false;
 }

@@ -54,9 +54,9 @@ unsigned miss_rank(const struct experiment *experiment, const struct check *chec
 
 	for (unsigned i = 0; check && !is_refusal(check) && i < count; i++)
 		if (!strcmp(foundations[i].experiment, experiment->name) &&
-		    glob_fits(foundations[i].check, check->name))
+		    text_matches(check->name, foundations[i].check))
 			return i;
-	return count + (glob_fits("cost.*", experiment->name) || glob_fits("explore.*", experiment->name));
+	return count + (text_matches(experiment->name, "cost.*") || text_matches(experiment->name, "explore.*"));
 }
 
 static bool same_refusal(const struct check *a, const struct check *b)
@@ -96,7 +96,7 @@ static bool relies_on_lead(const struct gathering *gathering, const struct miss 
 	if (lead->rank >= ARRAY_SIZE(foundations) || is_refusal(miss->check))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(independent); i++)
-		if (glob_fits(independent[i], miss->experiment->name))
+		if (text_matches(miss->experiment->name, independent[i]))
 			return false;
 	if (hit_by_chance(lead, miss))
 		return true;

@@ -83,7 +83,7 @@ static enum outcome excuse(const struct expectations *expectations, const struct
 	for (const GSList *each = candidates(checks, entry->check); each; each = each->next) {
 		struct check *check = each->data;
 
-		if (entry->check && !glob_fits(entry->check, check->name))
+		if (entry->check && !text_matches(check->name, entry->check))
 			continue;
 		if (is_excusable(expectations, check->status) && !check->known)
 			check->known = entry->reason;
@@ -132,7 +132,7 @@ void expectations_apply(const struct expectations *expectations, struct run *run
 		for (const GSList *each = candidates(experiments, entry->experiment); each; each = each->next) {
 			struct experiment *experiment = each->data;
 
-			if (!glob_fits(entry->experiment, experiment->name))
+			if (!text_matches(experiment->name, entry->experiment))
 				continue;
 			enum outcome outcome =
 				excuse(expectations, entry, experiment, g_hash_table_lookup(checks, experiment));

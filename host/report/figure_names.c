@@ -100,12 +100,12 @@ struct metric_words metric_in_words(struct arena *arena, const char *experiment,
 		description = arena_print(arena, ", %s%s", variants[i].description, description);
 	}
 	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
-		if (!glob_fits(kind->experiment, experiment) || !glob_fits(kind->name, name))
+		if (!text_matches(experiment, kind->experiment) || !text_matches(name, kind->name))
 			continue;
 		const char *word = arena_copy(arena, name + text_until(kind->name, '*'),
 					      strlen(name) + 1 - strlen(kind->name) - !strchr(kind->name, '*'));
 
-		if (glob_fits("[rw][dr]msr", word) || glob_fits("rdpmc", word))
+		if (text_matches(word, "[rw][dr]msr") || text_matches(word, "rdpmc"))
 			word = arena_keep(arena, g_ascii_strup(word, -1));
 		return (struct metric_words){
 			arena_print(arena, "%s%s", filled(arena, kind->title, word), title),
