@@ -4,16 +4,18 @@
  * 1. Sample instructions with a handler that scans the general counters, records an address, reloads, and times itself.
  * 2. Let its variants take turns, so that drift cancels in their differences: each read route, a scan of one counter or
  *    of all, and three ways to unmask LVTPC.
- * 3. Report each variant and the differences. Fail if a route misses the overflow more than half of the time.
+ * 3. Report each variant and the differences. Fail if a route misses the overflow more than half of the time, or if
+ *    each unmask brings another interrupt.
  * 4. Report how much a loop slows down when it is sampled every 10,000, 100,000 and 1,000,000 cycles.
  *
  * The handler is modelled on oprofile's ppro_check_ctrs(). The variants and the published figures, in cycles, are from
  * the oprofile list's thread of 2004 on the Pentium M's LVTPC.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
 #include "harness/patience.h"
 #include "harness/pricing.h"
-#include "harness/workload.h"
+#include "harness/setup.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
 #include "kernel/unmask.h"
@@ -27,6 +29,7 @@
 #define VARIANTS_MAX (PMU_ROUTES_MAX + 4)
 #define ROUNDS_MAX 512
 #define SLOWDOWN_SAMPLES 5
+#define CALIBRATION_PASSES 4000
 
 static const struct {
 	const char *pmu;
@@ -74,6 +77,7 @@ static struct table {
 	struct variant variants[VARIANTS_MAX];
 	unsigned variant_count, wanted;
 	volatile unsigned taken;
+	volatile unsigned causeless; /* in a row */
 } table;
 
 static inline __attribute__((always_inline)) void unmask(void)
@@ -156,6 +160,10 @@ static bool handle(const struct interrupted *at)
 								    [BY_FLAG] = body_by_flag,
 								    [BY_POINTER] = body_by_pointer};
 	struct variant *variant = &table.variants[table.taken % table.variant_count];
+
+	/* Leaving the interrupt masked ends a storm. */
+	if (table.causeless == LISTENER_STORM)
+		return false;
 	s64 ticks = bodies[variant->unmasking](variant, at);
 	bool had_cause = ticks >= 0;
 
@@ -169,13 +177,14 @@ static bool handle(const struct interrupted *at)
 		pmu_acknowledge(counter_bit(table.counter));
 	if (had_cause && table.taken < table.wanted)
 		variant->ticks[table.taken++ / table.variant_count] = ticks;
+	table.causeless = had_cause ? 0 : table.causeless + 1;
 	pmi_unmask();
 	return had_cause;
 }
 
 static const struct pmu_route *route_named(const struct pmu_counter *counter, const char *name)
 {
-	for (const struct pmu_route *route = counter->reads; route->name; route++)
+	for_each_route(route, counter->reads)
 		if (text_equal(route->name, name))
 			return route;
 	return NULL;
@@ -207,7 +216,7 @@ static void choose_variants(struct trial *t)
 	const struct pmu_route *plain = pmu_plain_route(table.counter);
 
 	add_variant(t, NULL, plain, UNTIMED, others);
-	for (const struct pmu_route *route = table.counter->reads; route->name; route++)
+	for_each_route(route, table.counter->reads)
 		if (route->direct && route != plain)
 			add_variant(t, NULL, route, UNTIMED, others);
 	add_variant(t, "in-use-only", plain, UNTIMED, 0);
@@ -233,10 +242,11 @@ static void take_samples(struct trial *t)
 
 		trial_progress(t);
 		rearm();
+		table.causeless = 0;
 		pmi_unmask();
 		workload_run_counted(&workload_loop, passes_for(EVENT_INSTRUCTIONS, (u64)skids * SKID_ALLOWANCE),
 				     counter_bit(table.counter), setting.rings == RING_USER);
-		if (table.taken != before)
+		if (table.taken != before && table.causeless < LISTENER_STORM)
 			tries = 0;
 		else if (try_again(t, &tries))
 			skids = MIN(2 * skids, OVERFLOW_WAITS);
@@ -306,25 +316,43 @@ static void report_table(struct trial *t)
 	}
 }
 
+static s64 loop_ticks(unsigned long passes)
+{
+	u64 start = ticks_now();
+
+	workload_run(&workload_straight, passes);
+	return (s64)(ticks_now() - start);
+}
+
 static s64 ticks_while_sampled(struct sampler *sampler, unsigned long period, unsigned long passes)
 {
-	sampler_attach(sampler);
-	sampler_add(sampler, table.counter, pmu_setting_for(EVENT_CYCLES), period);
+	sampler_begin(sampler, table.counter, EVENT_CYCLES, period);
 	/* The first period is halved, so that the run does not end just short of its last interrupt. */
 	pmu_load(table.counter, period / 2);
 	pmu_run(counter_bit(table.counter));
-	s64 ticks = (s64)workload_loop_ticks(passes);
+	s64 ticks = loop_ticks(passes);
 
 	sampler_detach(sampler);
 	return ticks;
 }
 
+/* Returns how many passes take so many cycles. No core makes a pass in fewer than two, whatever its counter says. */
+static unsigned long passes_in(struct trial *t, u64 cycles)
+{
+	const struct job job = {&workload_straight, CALIBRATION_PASSES, .counters = counter_bit(table.counter)};
+
+	configure_event(table.counter, EVENT_CYCLES, RING_ALL);
+	s64 counted = measure_single(t, &job, CALIBRATION_RUNS);
+
+	return (unsigned long)(cycles * job.passes / (u64)MAX(counted, 2 * CALIBRATION_PASSES));
+}
+
 /* Whether the interrupt takes so long that the workload stands still between one and the next. */
-static bool period_is_too_short(unsigned long period)
+static bool period_is_too_short(unsigned long period, unsigned long passes)
 {
 	struct sampler sampler = {.limit = 4};
 
-	ticks_while_sampled(&sampler, period, 2 * period);
+	ticks_while_sampled(&sampler, period, passes);
 	return sampler.of[table.counter->index].overflows >= sampler.limit &&
 	       sampler.first.address == sampler.latest_address && sampler.first.passes == sampler.latest_passes;
 }
@@ -332,15 +360,15 @@ static bool period_is_too_short(unsigned long period)
 static void report_slowdown(struct trial *t, unsigned long period, unsigned long periods)
 {
 	static struct sampler sampler;
-	unsigned long passes = period * periods / 2;
+	unsigned long passes = passes_in(t, period * periods);
 	s64 samples[SLOWDOWN_SAMPLES], alone = INT64_MAX;
 	u64 interrupts = 0;
 	char name[32];
-	bool too_short = period_is_too_short(period);
+	bool too_short = period_is_too_short(period, passes / periods);
 
 	format(name, sizeof(name), "slowdown-%lu", period);
 	for (unsigned i = 0; i < SLOWDOWN_SAMPLES && !too_short; i++) {
-		s64 ticks = i < CALIBRATION_RUNS ? (s64)workload_loop_ticks(passes) : alone;
+		s64 ticks = i < CALIBRATION_RUNS ? loop_ticks(passes) : alone;
 
 		alone = MAX(MIN(alone, ticks), 1);
 		trial_progress(t);
@@ -375,11 +403,15 @@ static void handler_costs(struct trial *t)
 	choose_variants(t);
 	table.wanted = MIN(metric_samples(), ROUNDS_MAX) * table.variant_count;
 	take_samples(t);
-	if (!check_equal(t, "interrupts", table.taken, table.wanted))
+	check_explain(
+		t, "no-storm",
+		"The interrupt comes again at each unmask, though its overflow was acknowledged. perf record locks "
+		"the CPU up.");
+	if (!check_at_most(t, "no-storm", table.causeless, LISTENER_STORM - 1) ||
+	    !check_equal(t, "interrupts", table.taken, table.wanted))
 		return;
 	report_table(t);
-	table.counter =
-		pmu_first(t->pmu, t->pmu->events[EVENT_CYCLES].counters & pmu_counters_with(t->pmu, PMU_SAMPLES));
+	table.counter = first_able(t->pmu, EVENT_CYCLES, PMU_SAMPLES);
 	if (!table.counter)
 		return;
 	pricing_report_clock(t);

@@ -7,13 +7,14 @@
  * 3. Sample cycles at a fixed period, and report the time between two interrupts minus that period as `missing-time`.
  * 4. Repeat step 1 on a counter of instructions, which costs more under KVM.
  *
- * It fails only if no interrupt comes. Step 3 is the method of the oprofile list's thread of 2004 on the Pentium M's
- * LVTPC; it cannot see work that the handler does after the reload.
+ * It fails only if no interrupt comes, or a storm. Step 3 is the method of the oprofile list's thread of 2004 on the
+ * Pentium M's LVTPC; it cannot see work that the handler does after the reload.
  */
 #include "harness/experiment.h"
 #include "harness/measure.h"
 #include "harness/patience.h"
 #include "harness/pricing.h"
+#include "harness/setup.h"
 #include "harness/timing.h"
 #include "kernel/time.h"
 #include "lib/stats.h"
@@ -86,18 +87,17 @@ static void take_off_usual_gap(unsigned count)
 	}
 }
 
-/* Starts the counter, with the minimal handler giving it `next` events after each overflow. */
+/*
+ * Starts the counter, with the minimal handler giving it `next` events after each overflow. An interrupt too many goes
+ * to the sampler, which leaves it masked until restart(), and so ends a storm.
+ */
 static void start_minimal(struct sampler *sampler, struct pmu_counter *counter, enum event_id event, u64 next)
 {
-	struct register_list rearm = {0};
-
-	sampler_attach(sampler);
-	sampler_add(sampler, counter, pmu_setting_for(event), pmu_longest_period(counter));
+	*sampler = (struct sampler){.leave_masked = true};
+	sampler_begin(sampler, counter, event, pmu_longest_period(counter));
 	pmu_run(counter_bit(counter));
-	pmu_list_write(counter, pmu_load_value(counter, next), &rearm);
-	pmu_list_acknowledge(counter_bit(counter), &rearm);
 	minimal_pmi.budget = 0;
-	pmi_attach_minimal(&rearm, pmu_here()->features & PMU_MASKS_ON_PMI);
+	attach_minimal(counter, next);
 }
 
 static void restart(struct pmu_counter *counter, u64 period, s32 budget)
@@ -113,7 +113,7 @@ static void restart(struct pmu_counter *counter, u64 period, s32 budget)
 /* Returns how many round trips were timed, after checking that there were any. */
 static unsigned time_round_trips(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
-	struct sampler sampler = {0};
+	struct sampler sampler;
 	unsigned count = 0, misses = 0, attempts = 0, period = WATCH_PERIOD_LEAST;
 	u64 stamps[RING] = {0};
 
@@ -144,7 +144,7 @@ static unsigned time_round_trips(struct trial *t, struct pmu_counter *counter, e
 static u64 next_entry(s32 budget)
 {
 	for (unsigned round = 0; round < 100 && minimal_pmi.budget > budget; round++)
-		workload_run(&workload_loop, SAMPLING_PERIOD / 16);
+		run_events(EVENT_CYCLES, SAMPLING_PERIOD / 32, 0, false);
 	u64 entered = minimal_pmi.entered;
 
 	return minimal_pmi.budget == budget ? entered : 0;
@@ -166,7 +166,7 @@ static s64 ticks_in_a_period(struct trial *t)
 
 static unsigned sample_missing_time(struct trial *t, struct pmu_counter *counter, s64 period)
 {
-	struct sampler sampler = {0};
+	struct sampler sampler;
 	unsigned count = 0, misses = 0;
 
 	start_minimal(&sampler, counter, EVENT_CYCLES, SAMPLING_PERIOD);
@@ -203,11 +203,6 @@ static void report_missing_time(struct trial *t, struct pmu_counter *counter)
 	timing_report(t, "missing-time", sorted, count, 1);
 }
 
-static struct pmu_counter *sampling_counter(const struct trial *t, enum event_id event)
-{
-	return pmu_first(t->pmu, t->pmu->events[event].counters & pmu_counters_with(t->pmu, PMU_SAMPLES));
-}
-
 static void report_parts(struct trial *t, unsigned count)
 {
 	static const char *const names[] = {"round-trip", "entry", "handler", "return"};
@@ -219,7 +214,7 @@ static void report_parts(struct trial *t, unsigned count)
 /* The counter counts cycles where the PMU can, for the reason in harness/pricing.h. */
 static void interrupt_cost(struct trial *t)
 {
-	enum event_id event = sampling_counter(t, EVENT_CYCLES) ? EVENT_CYCLES : EVENT_INSTRUCTIONS;
+	enum event_id event = counters_able(t->pmu, EVENT_CYCLES, PMU_SAMPLES) ? EVENT_CYCLES : EVENT_INSTRUCTIONS;
 	struct pmu_counter *counter = trial_counter(t, event, PMU_SAMPLES);
 	unsigned count = counter ? time_round_trips(t, counter, event) : 0;
 
@@ -227,11 +222,12 @@ static void interrupt_cost(struct trial *t)
 	if (!count || event != EVENT_CYCLES)
 		return;
 	report_missing_time(t, counter);
-	counter = sampling_counter(t, EVENT_INSTRUCTIONS);
+	counter = first_able(t->pmu, EVENT_INSTRUCTIONS, PMU_SAMPLES);
 	if (counter)
 		timing_report(t, "round-trip" ON_INSTRUCTIONS, samples[ROUND_TRIP],
 			      time_round_trips(t, counter, EVENT_INSTRUCTIONS), 1);
 }
 
 EXPERIMENT("cost.interrupt", interrupt_cost, "An overflow interrupt: entry, handler and return", .needs = PMU_SAMPLES,
-	   .meaning = "No overflow interrupt arrives, so there is nothing to price. perf record gets no samples.");
+	   .meaning = "An overflow raises no interrupt, or a storm, so there is nothing to price. perf record does not "
+		      "work.");

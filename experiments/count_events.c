@@ -1,39 +1,29 @@
 /*
- * Every advertised event works on every counter that may take it, alone and beside others.
+ * count.events: each advertised inexact event works on every counter that may take it. Such events depend on the
+ * microarchitecture, so it only warns.
  *
- * count.events takes each inexact event. Such events depend on the microarchitecture, so it only warns.
  * 1. On each counter, count a plain loop and then a workload that provokes the event. Expect over twice as many.
  * 2. On one counter, expect the event to keep to each ring, and its overflow to interrupt.
  * 3. On Intel and AMD, reread ever more memory until it fits the last cache alone. Expect references that do not miss.
  *
- * count.together:
- * 1. Check that no counter which works alone stands still when all run. A host's NMI watchdog causes that in a guest.
- * 2. Give all counters one event, and then different events in rotation, and run them at once.
- * 3. Expect the exact events to be exact, and the others to advance.
- *
- * Sources: Intel SDM vol. 3 (2016), 18.2.1.2; check_gp_counters() and check_counters_many() in kvm-unit-tests'
- * x86/pmu.c, and its commit 8158fede on the watchdog.
+ * Sources: Intel SDM vol. 3 (2016), 18.2.1.2; check_gp_counters() in kvm-unit-tests' x86/pmu.c.
  */
-#include "harness/crowding.h"
+#include "harness/bounds.h"
 #include "harness/experiment.h"
 #include "harness/listener.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "kernel/cpu.h"
-#include "kernel/options.h"
-#include "lib/format.h"
 #include "lib/text.h"
 #include "pmu/counter_math.h"
 
 #define PASSES 2000
-/* A cold run and a warm one settle most cases. */
+/* A cold run and a warm one settle most cases. Once an event has worked, they are also so many times shorter. */
 #define FIRST_RUNS 2
+#define SHORTER 4
 #define LINE_BYTES 64
 /* The blocks double from 16 KiB to 8 MiB, which is over twice any cache below the last. */
 #define FIRST_BLOCK_LINES 256U
 #define BLOCKS 10
-
-static const char *const inexact_meaning =
-	"This event does not follow the work that should provoke it. Distrust perf's figures for it here.";
 
 static const struct provocation {
 	enum event_id event;
@@ -62,44 +52,37 @@ static s64 least_provoked(s64 baseline)
 static bool has_inexact_event(const struct pmu *pmu)
 {
 	for (unsigned i = 0; i < ARRAY_SIZE(provocations); i++)
-		if (pmu->events[provocations[i].event].counters & pmu_counters_with(pmu, 0))
+		if (counters_able(pmu, provocations[i].event, 0))
 			return true;
 	return false;
 }
 
-static s64 count(struct trial *t, const struct pmu_counter *counter, const struct workload *workload,
-		 unsigned long passes, bool user, unsigned runs)
-{
-	const struct job job = {.workload = workload, .passes = passes, .user = user, .counters = counter_bit(counter)};
-	struct measurement result;
-
-	measure_runs(t, &job, runs, &result);
-	return result.of[counter->index].count;
-}
-
 /* Returns the count of the provoking workload, and in `least` what it should reach. */
 static s64 provoke(struct trial *t, const struct pmu_counter *counter, const struct provocation *provocation,
-		   unsigned runs, s64 *least)
+		   unsigned runs, unsigned shorter, s64 *least)
 {
+	const struct job provoking = {provocation->provoking, provocation->passes / shorter,
+				      .counters = counter_bit(counter)};
+	struct job plain = {&workload_loop, BASELINE_PASSES / shorter, .counters = provoking.counters};
+
 	/* The unpredictable loop loads and stores one word, which stays in the cache. */
-	*least = least_provoked(provocation->event == EVENT_CACHE_MISSES
-					? count(t, counter, &workload_unpredictable, PASSES, false, runs)
-					: count(t, counter, &workload_loop, BASELINE_PASSES, false, runs));
-	return count(t, counter, provocation->provoking, provocation->passes, false, runs);
+	if (provocation->event == EVENT_CACHE_MISSES) {
+		plain.workload = &workload_unpredictable;
+		plain.passes = PASSES / shorter;
+	}
+	*least = least_provoked(measure_single(t, &plain, runs));
+	return measure_single(t, &provoking, runs);
 }
 
 static void check_ring(struct trial *t, struct pmu_counter *counter, const struct provocation *provocation, bool user,
 		       s64 provoked)
 {
-	pmu_configure(counter, (struct pmu_setting){.event = t->pmu->events[provocation->event],
-						    .rings = user ? RING_KERNEL : RING_USER});
-	s64 strayed = count(t, counter, provocation->provoking, provocation->passes, user, 1);
+	const struct job job = {provocation->provoking, provocation->passes, user, .counters = counter_bit(counter)};
 
-	if (strayed > provoked / 2)
-		strayed = count(t, counter, provocation->provoking, provocation->passes, user, STUBBORN_RUNS);
+	configure_event(counter, provocation->event, user ? RING_KERNEL : RING_USER);
 	trial_case(t, .counter = counter, .event = event_name(provocation->event),
 		   .access = user ? "user code" : "the kernel");
-	check_at_most(t, "other-ring", strayed, provoked / 2);
+	check_within(t, "other-ring", &job, INT64_MIN, provoked / 2);
 }
 
 /* The count may have been a disturbed one, so the workload has several runs in which to reach half of it. */
@@ -194,15 +177,18 @@ static void alone(struct trial *t)
 		/* count.rings and overflow.delivery try the controls on cycles. */
 		bool controls_tried = provocation->event == EVENT_CYCLES;
 
-		check_advise(t, event_name(provocation->event), inexact_meaning);
+		check_advise(t, event_name(provocation->event),
+			     "This event does not follow the work that should provoke it. Distrust perf's figures for "
+			     "it here.");
 		for_each_counter(t, counter, 0) {
 			if (!pmu_can_count(counter, provocation->event))
 				continue;
-			pmu_configure(counter, pmu_setting_for(provocation->event));
-			s64 least, provoked = provoke(t, counter, provocation, FIRST_RUNS, &least);
+			configure_event(counter, provocation->event, RING_ALL);
+			s64 least, provoked = provoke(t, counter, provocation, FIRST_RUNS, controls_tried ? SHORTER : 1,
+						      &least);
 
 			if (provoked < least)
-				provoked = provoke(t, counter, provocation, MEASURE_RUNS, &least);
+				provoked = provoke(t, counter, provocation, MEASURE_RUNS, 1, &least);
 			if (check_at_least(t, event_name(provocation->event), provoked, least) && !controls_tried) {
 				check_controls(t, counter, provocation, provoked);
 				controls_tried = true;
@@ -215,96 +201,5 @@ static void alone(struct trial *t)
 	}
 }
 
-/* Counter i takes the event `first + i * stride`, or the next that fits. */
-static counter_set assign_events(struct trial *t, unsigned first, unsigned stride, enum event_id *events)
-{
-	const unsigned kinds = EVENT_CACHE_MISSES + 1;
-	counter_set usable = uncrowded(t, pmu_counters_with(t->pmu, 0), first), busy = 0;
-
-	for_each_in_set(t->pmu, counter, usable) {
-		for (unsigned next = 0; next < kinds; next++) {
-			enum event_id event = (first + counter->index * stride + next) % kinds;
-
-			if (pmu_fits_beside(counter, &t->pmu->events[event], busy)) {
-				pmu_configure(counter, pmu_setting_for(event));
-				events[counter->index] = event;
-				busy |= counter_bit(counter);
-			}
-		}
-	}
-	return busy;
-}
-
-static bool provokes(const struct workload *workload, enum event_id event)
-{
-	return event >= EVENT_CACHE_REFERENCES ? workload == &workload_memory : workload == &workload_unpredictable;
-}
-
-static void run_together(struct trial *t, counter_set busy, const enum event_id *events,
-			 const struct workload *workload)
-{
-	s64 expected[PMU_COUNTERS_MAX] = {0};
-	struct measurement result;
-
-	for_each_in_set(t->pmu, counter, busy)
-		expected[counter->index] = counter->setting.event.exact
-						   ? workload_events(workload, events[counter->index], PASSES)
-						   : ANY_COUNT;
-	measure_against(t, &(struct job){.workload = workload, .passes = PASSES, .counters = busy}, expected, &result);
-	for_each_in_set(t->pmu, counter, busy) {
-		enum event_id event = events[counter->index];
-		struct counted counted = result.of[counter->index];
-
-		trial_case(t, .counter = counter, .event = event_name(event));
-		if (counter->setting.event.exact)
-			check_count(t, "exact", counted, expected[counter->index]);
-		else if (event == EVENT_CYCLES && provokes(workload, event))
-			check_at_least(t, "advances", counted.most + counted.overhead, 1);
-		else if (provokes(workload, event))
-			check_at_least(t, "inexact", counted.most + counted.overhead, 1);
-	}
-}
-
-static void check_all_run(struct trial *t)
-{
-	counter_set still = crowded_out(t);
-	unsigned count = set_size(still);
-	const char *watchdog = option_text("host.nmi_watchdog");
-	char names[sizeof(t->label)] = "";
-
-	check_explain(t, "all-run",
-		      count == 1 && !(watchdog && text_equal(watchdog, "0"))
-			      ? "A counter that works alone stands still when all run, so perf stat with that many "
-				"events gives 0 for one. In a guest, the host's NMI watchdog is the usual cause: boot "
-				"the host with nmi_watchdog=0, or run sysctl kernel.nmi_watchdog=0 there."
-			      : "Counters that work alone stand still when all run, so perf stat with several events "
-				"gives 0 for some. In a guest, look for other users of the host's PMU.");
-	for_each_in_set(t->pmu, counter, still)
-		format_append(names, sizeof(names), "%s%s", names[0] ? " and " : "", counter->name);
-	trial_case(t, .counters = still);
-	trial_label(t, "%s%s", names, count == 1 ? " only" : "");
-	check_that(t, "all-run", !still, "a count on each", still ? "no count" : "a count on each");
-}
-
-static void together(struct trial *t)
-{
-	check_all_run(t);
-	check_advise(t, "inexact", inexact_meaning);
-	for (unsigned stride = 0; stride <= 1; stride++) {
-		for (unsigned first = 0; first <= (stride ? EVENT_CACHE_MISSES : EVENT_CYCLES); first++) {
-			enum event_id events[PMU_COUNTERS_MAX] = {0};
-			counter_set busy = assign_events(t, first, stride, events);
-
-			run_together(t, busy, events, &workload_unpredictable);
-			if (stride)
-				run_together(t, busy, events, &workload_memory);
-			release_all(t, busy);
-		}
-	}
-}
-
 EXPERIMENT("count.events", alone, "Each inexact event follows a workload that provokes it, on every counter",
 	   .needs = PMU_COUNTS, .bears = BEARS_COUNTING);
-EXPERIMENT("count.together", together, "All counters count at once, on one event and on different ones",
-	   .needs = PMU_COUNTS, .bears = BEARS_COUNTING,
-	   .meaning = "A counter miscounts beside the others. perf stat with several events gives wrong figures.");

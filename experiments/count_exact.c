@@ -8,15 +8,16 @@
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.2, for what the retired events count; check_gp_counters() and
  * check_fixed_counters() in kvm-unit-tests' x86/pmu.c, which accept a range.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "kernel/machine.h"
 
 static const unsigned long lengths[] = {1, 1000};
 
 static void count_workloads(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
-	pmu_configure(counter, pmu_setting_for(event));
+	configure_event(counter, event, RING_ALL);
 	for_each_registered(workloads, workload) {
 		for (unsigned i = 0; workload->kind == WORKLOAD_PLAIN && i < ARRAY_SIZE(lengths); i++) {
 			const struct job job = {
@@ -25,22 +26,19 @@ static void count_workloads(struct trial *t, struct pmu_counter *counter, enum e
 
 			trial_case(t, .counter = counter, .workload = workload->name, VALUE(job.passes));
 			trial_label(t, "%s, %s(%lu)", counter->name, workload->name, job.passes);
-			check_count(t, event_name(event), measure_one_against(t, &job, expected), expected);
+			check_exact(t, event_name(event), &job, expected);
 		}
 	}
 }
 
 static void report_overhead(struct trial *t)
 {
-	struct pmu_counter *counter = pmu_first(t->pmu, t->pmu->events[EVENT_INSTRUCTIONS].counters);
-	struct measurement result;
+	struct pmu_counter *counter = first_able(t->pmu, EVENT_INSTRUCTIONS, 0);
 
 	if (!counter)
 		return;
-	pmu_configure(counter, pmu_setting_for(EVENT_INSTRUCTIONS));
-	measure_runs(t, &(struct job){.workload = &workload_empty, .counters = counter_bit(counter)}, MEASURE_RUNS,
-		     &result);
-	metric_report(t, "harness-overhead", "instructions", &result.of[counter->index].overhead, 1);
+	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
+	metric_report(t, "harness-overhead", "instructions", &(s64){measure_overhead(t, counter)}, 1);
 }
 
 /* Notes each such counter once, however many CPUs have it. */

@@ -9,8 +9,9 @@
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1 and 18.2.2; the freeze conditions in Microwatt's pmu.vhdl.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/listener.h"
 
 #define PASSES 10000
 
@@ -34,19 +35,18 @@ static void use_gate(struct trial *t, struct pmu_counter *counter, enum event_id
 
 	pmu_start(counter, event);
 	struct pmu_counter *companion = gate->shared ? NULL : start_companion(t, counter);
-	u64 open = register_read(gate->number);
+	u64 open = gate_shut(gate);
 	struct register_write shut = gate_shutting(gate, open);
 
 	register_list_add(&window.start, gate->number, open);
 	register_list_add(&window.stop, shut.number, shut.value);
-	register_write(shut.number, shut.value);
 	check_equal(t, "stops", measure_running(counter, PASSES), 0);
 	if (companion)
 		check_at_least(t, "others-go-on", measure_running(companion, PASSES), 2 * PASSES);
 	if (t->pmu->events[event].exact)
-		check_count(t, "starts", measure_one_against(t, &job, expected), expected);
+		check_exact(t, "starts", &job, expected);
 	else
-		check_at_least(t, "starts", measure_one_against(t, &job, ANY_COUNT).count, 1);
+		check_within(t, "starts", &job, 1, INT64_MAX);
 	register_write(gate->number, open);
 	check_at_least(t, "resumes", measure_running(counter, PASSES), 1);
 	release_all(t, t->pmu->running);

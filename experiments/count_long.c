@@ -2,7 +2,7 @@
  * count.long: over a run of 14 million instructions, no counter loses events or jumps.
  *
  * 1. Start every counter that has an exact event, and read them all after each of 24 equal slices of a loop.
- *    Then count branches over half as many.
+ *    Then count branches over half as many slices of a tight loop.
  * 2. Expect every slice to have all of its events, and the best slice at most 1% more.
  * 3. Expect no slice to have a surplus that an SMI could not explain. An SMI takes time, and adds to every counter.
  *
@@ -16,10 +16,12 @@
 #include "pmu/counter_math.h"
 
 #define SLICES 24
-#define SLICE_PASSES 300000
+#define SLICE_INSTRUCTIONS 600000
 
 struct run {
 	counter_set counters;
+	const struct workload *workload;
+	unsigned long passes; /* in a slice */
 	unsigned slices;
 	enum event_id events[PMU_COUNTERS_MAX];
 	s64 surplus[SLICES][PMU_COUNTERS_MAX];
@@ -28,12 +30,13 @@ struct run {
 
 static s64 expected(const struct run *run, const struct pmu_counter *counter)
 {
-	return workload_events(&workload_loop, run->events[counter->index], SLICE_PASSES);
+	return workload_events(run->workload, run->events[counter->index], run->passes);
 }
 
+/* What the reads add does not depend on the workload, so the tight loop stands for both. */
 static s64 tolerance(const struct run *run, const struct pmu_counter *counter)
 {
-	return expected(run, counter) / SLICE_NOISE_PARTS;
+	return workload_events(&workload_loop, run->events[counter->index], SLICE_INSTRUCTIONS / 2) / SLICE_NOISE_PARTS;
 }
 
 static void run_slices(struct trial *t, struct run *run)
@@ -47,7 +50,7 @@ static void run_slices(struct trial *t, struct run *run)
 	for (unsigned slice = 0; slice < run->slices; slice++) {
 		u64 start = ticks_now();
 
-		workload_run(&workload_loop, SLICE_PASSES);
+		workload_run(run->workload, run->passes);
 		for_each_in_set(t->pmu, counter, run->counters) {
 			u64 before = values[counter->index];
 
@@ -93,12 +96,14 @@ static bool any_jump(const struct trial *t, const struct run *run)
 }
 
 /* False if no counter has an exact event. */
-static bool count_long(struct trial *t, enum event_id preferred)
+static bool count_long(struct trial *t, enum event_id preferred, const struct workload *workload, unsigned slices)
 {
 	static struct run run;
 	unsigned tries = 0;
 
-	run.slices = preferred == EVENT_INSTRUCTIONS ? SLICES : SLICES / 2;
+	run.workload = workload;
+	run.passes = SLICE_INSTRUCTIONS / workload->instructions;
+	run.slices = slices;
 	run.counters = configure_exact(t, pmu_counters_with(t->pmu, 0), preferred, RING_ALL, run.events);
 	if (!run.counters)
 		return false;
@@ -121,8 +126,8 @@ static bool count_long(struct trial *t, enum event_id preferred)
 
 static void without_jumps(struct trial *t)
 {
-	if (count_long(t, EVENT_INSTRUCTIONS))
-		count_long(t, EVENT_BRANCHES);
+	if (count_long(t, EVENT_INSTRUCTIONS, &workload_straight, SLICES))
+		count_long(t, EVENT_BRANCHES, &workload_loop, SLICES / 2);
 	else
 		trial_skip(t, "this PMU has no exact event");
 }

@@ -12,46 +12,64 @@
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1; check_gp_counter_cmask() in kvm-unit-tests' x86/pmu.c.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 
 #define PASSES 2000
 /* No cycle of the workload has this many branches, and the oldest parts take no higher CMASK. */
 #define NEVER_REACHED 3
+#define EACH_PASS PASSES / 2, PASSES * 3 / 2
+#define NEXT_TO_NONE INT64_MIN, PASSES / 10
 
-static s64 count(struct trial *t, struct pmu_counter *counter, u8 threshold, bool invert, bool edge)
+static void qualify(struct pmu_counter *counter, enum event_id event, u8 threshold, bool invert, bool edge)
 {
-	struct pmu_setting setting = pmu_setting_for(EVENT_BRANCHES);
+	struct pmu_setting setting = pmu_setting_for(event);
 
 	setting.threshold = threshold;
 	setting.invert = invert;
 	setting.edge = edge;
 	pmu_configure(counter, setting);
-	return measure_one(t, counter, &workload_straight, PASSES, false);
 }
 
-static void check_edge(struct trial *t, struct pmu_counter *counter)
+static void check_mask(struct trial *t, struct pmu_counter *counter, const struct job *job)
 {
-	struct pmu_setting cycles = pmu_setting_for(EVENT_CYCLES);
+	qualify(counter, EVENT_BRANCHES, 1, false, false);
+	check_within(t, "mask-reached", job, EACH_PASS);
+	qualify(counter, EVENT_BRANCHES, NEVER_REACHED, false, false);
+	check_within(t, "mask-not-reached", job, NEXT_TO_NONE);
+	qualify(counter, EVENT_BRANCHES, NEVER_REACHED, true, false);
+	s64 all_cycles = measure_single(t, job, MEASURE_RUNS);
+
+	check_at_least(t, "invert", all_cycles, PASSES * 3 / 2);
+	qualify(counter, EVENT_BRANCHES, 1, true, false);
+	check_within(t, "invert-boundary", job, INT64_MIN, all_cycles - PASSES / 4);
+}
+
+static void check_edge(struct trial *t, struct pmu_counter *counter, const struct job *job)
+{
 	bool plain = t->pmu->features & PMU_PLAIN_EDGE;
 
 	t->doubt = plain ? UNCONFIRMED : NULL;
-	check_between(t, "edge-rises", count(t, counter, 1, false, true), PASSES / 2, PASSES * 3 / 2);
-	check_at_most(t, "edge-stays", count(t, counter, NEVER_REACHED, true, true), PASSES / 10);
-	if (plain)
-		check_between(t, "edge-rises", count(t, counter, 0, false, true), PASSES / 2, PASSES * 3 / 2);
+	qualify(counter, EVENT_BRANCHES, 1, false, true);
+	check_within(t, "edge-rises", job, EACH_PASS);
+	qualify(counter, EVENT_BRANCHES, NEVER_REACHED, true, true);
+	check_within(t, "edge-stays", job, NEXT_TO_NONE);
+	if (!plain)
+		return;
+	qualify(counter, EVENT_BRANCHES, 0, false, true);
+	check_within(t, "edge-rises", job, EACH_PASS);
 	t->doubt = NULL;
-	if (!plain || !pmu_can_count(counter, EVENT_CYCLES))
+	if (!pmu_can_count(counter, EVENT_CYCLES))
 		return;
 	/* The cycles event holds in every cycle, so without a CMASK it has an edge only when the core wakes. */
-	cycles.edge = true;
-	pmu_configure(counter, cycles);
-	check_at_most(t, "edge-of-cycles", measure_one(t, counter, &workload_straight, PASSES, false), PASSES / 10);
+	qualify(counter, EVENT_CYCLES, 0, false, true);
+	check_within(t, "edge-of-cycles", job, NEXT_TO_NONE);
 }
 
 static void qualifiers(struct trial *t)
 {
-	if (!(t->pmu->events[EVENT_BRANCHES].counters & pmu_counters_with(t->pmu, PMU_QUALIFIERS))) {
+	if (!counters_able(t->pmu, EVENT_BRANCHES, PMU_QUALIFIERS)) {
 		trial_skip(t, "no counter with a mask can count branches");
 		return;
 	}
@@ -61,13 +79,10 @@ static void qualifiers(struct trial *t)
 	for_each_counter(t, counter, PMU_QUALIFIERS) {
 		if (!pmu_can_count(counter, EVENT_BRANCHES))
 			continue;
-		s64 all_cycles = count(t, counter, NEVER_REACHED, true, false);
+		const struct job job = {&workload_straight, PASSES, .counters = counter_bit(counter)};
 
-		check_between(t, "mask-reached", count(t, counter, 1, false, false), PASSES / 2, PASSES * 3 / 2);
-		check_at_most(t, "mask-not-reached", count(t, counter, NEVER_REACHED, false, false), PASSES / 10);
-		check_at_least(t, "invert", all_cycles, PASSES * 3 / 2);
-		check_at_most(t, "invert-boundary", count(t, counter, 1, true, false), all_cycles - PASSES / 4);
-		check_edge(t, counter);
+		check_mask(t, counter, &job);
+		check_edge(t, counter, &job);
 		pmu_release(counter);
 	}
 }

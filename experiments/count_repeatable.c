@@ -13,7 +13,8 @@
 #include "harness/measure.h"
 
 #define RUNS 8
-#define PASSES 400000
+/* A pass takes at least four cycles, so the runs last for about as long as a host's tick. */
+#define PASSES 100000
 
 /* False if no counter has a suitable exact event. */
 static bool repeat(struct trial *t, enum event_id preferred, bool replayed, const char *meaning)
@@ -21,7 +22,7 @@ static bool repeat(struct trial *t, enum event_id preferred, bool replayed, cons
 	unsigned filter = t->pmu->features & PMU_FILTERS;
 	enum event_id events[PMU_COUNTERS_MAX] = {0};
 	const struct job job = {
-		.workload = &workload_loop,
+		.workload = &workload_straight,
 		.passes = PASSES,
 		.user = filter != 0,
 		.counters = configure_exact(t, pmu_counters_with(t->pmu, filter), preferred,

@@ -7,8 +7,9 @@
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1, the USR and OS flags; MMCR0[FCS] and MMCR0[FCP] in Microwatt's pmu.vhdl.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 
 #define PASSES 5000
 
@@ -24,39 +25,35 @@ static const struct ring_case {
 	{"kernel-ignores-user", RING_KERNEL, true, false},
 };
 
-static struct job job_for(const struct pmu_counter *counter, const struct ring_case *ring, unsigned long passes)
-{
-	return (struct job){
-		.workload = &workload_loop, .passes = passes, .user = ring->user, .counters = counter_bit(counter)};
-}
-
 static void filter_exactly(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
 	trial_case(t, .counter = counter, .event = event_name(event));
 	for (const struct ring_case *ring = cases; ring < cases + ARRAY_SIZE(cases); ring++) {
-		const struct job job = job_for(counter, ring, PASSES);
+		const struct job job = {&workload_loop, PASSES, ring->user, .counters = counter_bit(counter)};
 		s64 expected = ring->counts ? workload_events(&workload_loop, event, PASSES) : 0;
 
-		pmu_configure(counter, (struct pmu_setting){.event = t->pmu->events[event], .rings = ring->rings});
-		check_count(t, ring->check, measure_one_against(t, &job, expected), expected);
+		configure_event(counter, event, ring->rings);
+		check_exact(t, ring->check, &job, expected);
 	}
 }
 
 /* A change of ring takes a varying number of cycles, so we run a loop that is much longer. */
 static void filter_roughly(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
+	struct job job = {&workload_straight, 3 * PASSES, .counters = counter_bit(counter)};
 	s64 counted = 0;
 
 	trial_event(t, event);
 	for (const struct ring_case *ring = cases; ring < cases + ARRAY_SIZE(cases); ring++) {
-		pmu_configure(counter, (struct pmu_setting){.event = t->pmu->events[event], .rings = ring->rings});
-		s64 count = measure_one(t, counter, &workload_straight, 3 * PASSES, ring->user);
-
-		if (ring->counts)
-			check_at_least(t, ring->check, count, MAX(counted / 4, 1));
+		configure_event(counter, event, ring->rings);
+		job.user = ring->user;
+		/* The first count is the measure of the others. */
+		if (!counted && ring->counts)
+			check_at_least(t, ring->check, counted = measure_single(t, &job, MEASURE_RUNS), 1);
+		else if (ring->counts)
+			check_within(t, ring->check, &job, MAX(counted / 4, 1), INT64_MAX);
 		else
-			check_at_most(t, ring->check, count, counted / 4);
-		counted = counted ? counted : count;
+			check_within(t, ring->check, &job, INT64_MIN, counted / 4);
 	}
 }
 

@@ -10,80 +10,69 @@
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.2; Linux's kvm_pmu_trigger_event(), by which KVM counts what it completes;
  * check_emulated_instr() in kvm-unit-tests' x86/pmu.c, which knows of the surplus at VM entries.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
 
 #define PASSES 16
 
-/* Returns the surplus. */
-static s64 check_event(struct trial *t, const struct workload *workload, enum event_id event, s64 count, s64 allowed)
+/* A far transfer, an interrupt and on a Pentium a serializing instruction should be branches too. */
+static s64 expected_count(const struct pmu *pmu, const struct workload *workload, enum event_id event)
 {
-	s64 without_far = workload_events(workload, event, PASSES), expected = without_far;
+	s64 expected = workload_events(workload, event, PASSES);
+
+	if (event == EVENT_BRANCHES && workload->kind != WORKLOAD_TRAPPED)
+		expected += (s64)workload->special * PASSES;
+	if (pmu->events[event].serializing)
+		expected += (s64)workload->serializing * PASSES;
+	return expected;
+}
+
+static void check_event(struct trial *t, const struct workload *workload, enum event_id event, s64 count,
+			struct near_count near)
+{
+	s64 without_far = workload_events(workload, event, PASSES);
 	bool branches = event == EVENT_BRANCHES;
 
 	trial_event(t, event);
 	if (event == EVENT_CONDITIONAL_BRANCHES) {
-		check_equal(t, event_name(event), count, expected);
-		return count - expected;
+		check_equal(t, event_name(event), count, near.expected);
+		return;
 	}
-	if (branches && workload->kind != WORKLOAD_TRAPPED)
-		expected += (s64)workload->special * PASSES;
-	if (t->pmu->events[event].serializing)
-		expected += (s64)workload->serializing * PASSES;
 	if (check_at_least(t, branches ? "branches-at-least" : "instructions-at-least", count, without_far) &&
-	    expected > without_far && !workload->need_not_branch)
-		check_at_least(t, "are-branches", count, expected);
-	if (check_at_most(t, branches ? "branches-at-most" : "instructions-at-most", count, expected + allowed) &&
+	    near.expected > without_far && !workload->need_not_branch)
+		check_at_least(t, "are-branches", count, near.expected);
+	if (check_at_most(t, branches ? "branches-at-most" : "instructions-at-most", count,
+			  near.expected + near.allowed) &&
 	    workload->kind != WORKLOAD_FAR)
-		check_at_most(t, "no-surplus", count, expected);
-	return count - expected;
-}
-
-static bool exceeds(struct trial *t, const struct job *job, const enum event_id *events,
-		    const struct measurement *result, s64 allowed)
-{
-	for_each_in_set(t->pmu, counter, job->counters)
-		if (result->of[counter->index].count >
-		    workload_events(job->workload, events[counter->index], PASSES) + allowed)
-			return true;
-	return false;
+		check_at_most(t, "no-surplus", count, near.expected);
 }
 
 /* Returns the greatest surplus. */
 static s64 count_workload(struct trial *t, const struct workload *workload, enum event_id preferred, s64 allowed)
 {
 	enum event_id events[PMU_COUNTERS_MAX] = {0};
-	const struct job job = {.workload = workload,
-				.passes = PASSES,
-				.counters =
-					configure_exact(t, pmu_counters_with(t->pmu, 0), preferred, RING_ALL, events)};
+	counter_set counters = configure_exact(t, pmu_counters_with(t->pmu, 0), preferred, RING_ALL, events);
+	struct near_count near[PMU_COUNTERS_MAX];
 	struct measurement result;
-	bool steady = true;
 	s64 greatest = 0;
 
-	measure_runs(t, &job, 3, &result);
-	for_each_in_set(t->pmu, counter, job.counters)
-		steady &= result.of[counter->index].times == result.runs;
-	if (!steady)
-		measure_runs(t, &job, 2 * MEASURE_RUNS, &result);
-	/* A run of many exits lasts long enough that a host's interrupt may add an entry to each of a few runs. */
-	if (workload->kind == WORKLOAD_TRAPPED && exceeds(t, &job, events, &result, allowed))
-		measure_runs(t, &job, STUBBORN_RUNS, &result);
-	for_each_in_set(t->pmu, counter, job.counters) {
-		trial_case(t, .counter = counter, .workload = workload->name);
-		s64 surplus =
-			check_event(t, workload, events[counter->index], result.of[counter->index].count, allowed);
+	for_each_in_set(t->pmu, counter, counters)
+		near[counter->index] =
+			(struct near_count){expected_count(t->pmu, workload, events[counter->index]), allowed};
+	measure_near(t, &(struct job){workload, PASSES, .counters = counters}, near, &result);
+	for_each_in_set(t->pmu, counter, counters) {
+		s64 count = result.of[counter->index].count;
 
-		greatest = MAX(greatest, surplus);
+		trial_case(t, .counter = counter, .workload = workload->name);
+		check_event(t, workload, events[counter->index], count, near[counter->index]);
+		greatest = MAX(greatest, count - near[counter->index].expected);
 	}
-	release_all(t, job.counters);
+	release_all(t, counters);
 	return greatest;
 }
 
 static void count_kinds(struct trial *t, enum workload_kind first, enum workload_kind last)
 {
-	bool counted = false;
-
 	check_advise_noisy(
 		t, "no-surplus",
 		"Each exit to the hypervisor, or each interrupt, adds an event. Counts run slightly high, by an "
@@ -93,7 +82,6 @@ static void count_kinds(struct trial *t, enum workload_kind first, enum workload
 	for_each_registered(workloads, workload) {
 		if (workload->kind < first || workload->kind > last || !workload_ready(workload))
 			continue;
-		counted = trial_exact_counters(t, 0) != 0;
 		/* Healthy cores add one for each VM entry and each interrupt. A far transfer is neither. */
 		s64 allowed = workload->kind == WORKLOAD_FAR ? 0 : (s64)workload->special * PASSES;
 		s64 surplus = count_workload(t, workload, EVENT_INSTRUCTIONS, allowed);
@@ -104,7 +92,7 @@ static void count_kinds(struct trial *t, enum workload_kind first, enum workload
 		if (workload->kind == WORKLOAD_TRAPPED && t->pmu->events[EVENT_CONDITIONAL_BRANCHES].counters)
 			count_workload(t, workload, EVENT_CONDITIONAL_BRANCHES, 0);
 	}
-	if (!counted)
+	if (!t->event)
 		trial_skip(t, "this machine has no such workload, or no exact event");
 }
 

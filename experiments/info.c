@@ -46,9 +46,9 @@ static void list_capabilities(struct trial *t)
 	for (unsigned i = 0; i < ARRAY_SIZE(names); i++)
 		if (t->pmu->features & names[i].feature)
 			format_append(text, sizeof(text), " %s", names[i].name);
-	for (const struct pmu_route *route = pmu_typical_counter(t->pmu)->reads; route->name; route++)
+	for_each_route(route, pmu_typical_counter(t->pmu)->reads)
 		format_append(text, sizeof(text), " %s", route->name);
-	for (const struct pmu_route *route = pmu_typical_counter(t->pmu)->writes; route->name; route++)
+	for_each_route(route, pmu_typical_counter(t->pmu)->writes)
 		format_append(text, sizeof(text), " %s", route->name);
 	trial_fact(t, "capabilities", "%s", text);
 }

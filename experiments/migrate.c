@@ -21,6 +21,7 @@
 #include "harness/measure.h"
 #include "harness/migration.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "kernel/time.h"
 #include "pmu/counter_math.h"
 
@@ -59,8 +60,8 @@ static u64 kept_bits(const struct pmu *pmu, const struct pmu_register *reg)
 {
 	u64 bits = reg->access == REGISTER_READ_WRITE ? reg->writable : 0;
 
-	for_each_in_set(pmu, counter, reg->number == pmu->global_status ? pmu_counters_with(pmu, 0) : 0)
-		bits |= counter->status_bit;
+	if (reg->number == pmu->global_status)
+		bits |= global_bits(pmu, pmu_counters_with(pmu, 0));
 	return reg->boot_fault == NO_FAULT ? bits : 0;
 }
 
@@ -191,8 +192,7 @@ static struct outcome hold_overflow(struct trial *t, struct pmu_counter *counter
 	/* An NMI cannot be held back, so we ask for a vector where there is one. */
 	sampler = (struct sampler){.delivery = pmi_obstacle(PMI_VECTOR) ? PMI_USUAL : PMI_VECTOR, .limit = 2};
 	interrupts_enable(false);
-	sampler_attach(&sampler);
-	sampler_add(&sampler, counter, pmu_setting_for(EVENT_INSTRUCTIONS), WORK);
+	sampler_begin(&sampler, counter, EVENT_INSTRUCTIONS, WORK);
 	pmu_run(counter_bit(counter));
 	workload_run(&workload_loop, passes_for(EVENT_INSTRUCTIONS, WORK + 2 * SKID_ALLOWANCE));
 	pmu_run(0);
@@ -203,8 +203,7 @@ static struct outcome hold_overflow(struct trial *t, struct pmu_counter *counter
 		outcome.flagged = pmu_overflowed(counter_bit(counter));
 		outcome.count_kept = pmu_read(counter) == count;
 	}
-	/* KVM may restore the interrupt's line without its enable, and then nothing but the enable can lower it again.
-	 */
+	/* KVM may restore the interrupt's line without its enable, and then only the enable can lower it again. */
 	outcome.enabled = !enable || (register_read(enable) & counter->status_bit);
 	if (!outcome.enabled)
 		register_write(enable, counter->status_bit);

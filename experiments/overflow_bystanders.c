@@ -6,8 +6,8 @@
  * 3. Count the loop again, and expect as many events as before. Run on, and expect one interrupt.
  *
  * In overflow.bystanders that thing is done to every other counter, to the registers that they share, or to the
- * counter's own controls, which end as they were. In
- * overflow.idle it is a halt: a short one, many, or one of over a second, with the counter running or stopped.
+ * counter's own controls, which end as they were. In overflow.idle it is a halt: a short one, many, or one of over a
+ * second, with the counter running or stopped.
  *
  * perf does all of these as it schedules other events. Sources: Xen commit 24fdc89e48, before which one flag stood for
  * all of AMD's counters; KVM's kvm_pmu_cleanup(), which frees what a guest has not touched for a time slice.
@@ -15,7 +15,8 @@
 #include "harness/crowding.h"
 #include "harness/experiment.h"
 #include "harness/listener.h"
-#include "harness/workload.h"
+#include "harness/measure.h"
+#include "harness/setup.h"
 #include "pmu/counter_math.h"
 
 #define PASSES 50
@@ -104,8 +105,7 @@ static void pause_and_reprogram(struct trial *t, struct pmu_counter *armed)
 {
 	struct pmu_setting setting = armed->setting, other = {.event = setting.event, .rings = RING_USER};
 
-	for (const struct pmu_gate *gate = armed->gates; gate->name; gate++)
-		register_write(gate->number, gate_shut(gate));
+	cycle_gates(armed);
 	if (pmu_can_count(armed, EVENT_BRANCHES))
 		other.event = t->pmu->events[EVENT_BRANCHES];
 	reprogram_running(armed, other);
@@ -189,7 +189,7 @@ static struct outcome live_through(struct trial *t, const struct deed *deed, str
 	listener_start(listener);
 	u64 first = pmu_load_value(counter, period);
 
-	/* The pause before a retry is a halt too. What follows any halt must not be in the count that we compare with.
+	/* The pause before a retry is a halt too, and the count that we compare with must not come straight after one.
 	 */
 	if (exact && deed->halts) {
 		listener_run(listener, PASSES);
@@ -211,8 +211,7 @@ static struct outcome live_through(struct trial *t, const struct deed *deed, str
 	if (counter->features & PMU_INTERRUPTS)
 		listener_await(t, listener);
 	listener_end(listener);
-	for_each_in_set(t->pmu, other, t->pmu->running)
-		pmu_release(other);
+	release_all(t, t->pmu->running);
 	if (deed->to_other == overflow_unasked && t->pmu->global_status)
 		acknowledge_others(t, counter);
 	return outcome;

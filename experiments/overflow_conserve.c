@@ -11,6 +11,7 @@
 #include "harness/experiment.h"
 #include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/surplus.h"
 #include "pmu/counter_math.h"
 
@@ -22,7 +23,7 @@ struct run {
 };
 
 static struct run sample_user_code(struct trial *t, struct pmu_counter *counter, struct pmu_counter *companion,
-				   enum event_id event)
+				   enum event_id event, unsigned calibrations)
 {
 	const struct pmu_setting setting = {.event = t->pmu->events[event], .rings = RING_USER};
 	struct job job = {
@@ -34,7 +35,7 @@ static struct run sample_user_code(struct trial *t, struct pmu_counter *counter,
 
 	pmu_configure(companion, setting);
 	pmu_configure(counter, setting);
-	measure_runs(t, &job, CALIBRATION_RUNS, &empty);
+	measure_runs(t, &job, calibrations, &empty);
 	sampler_attach(&sampler);
 	sampler_add(&sampler, counter, setting, PERIOD);
 	u64 before = pmu_read(companion);
@@ -65,7 +66,7 @@ static enum status status_of(const struct run *run, enum event_id event)
 /* Returns the counter itself if no other can count the event beside it. */
 static struct pmu_counter *find_companion(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
-	pmu_configure(counter, pmu_setting_for(event));
+	configure_event(counter, event, RING_ALL);
 	for_each_in_set(t->pmu, other, pmu_counters_with(t->pmu, PMU_FILTERS))
 		if (other->index > counter->index &&
 		    pmu_fits_beside(other, &t->pmu->events[event], counter_bit(counter)))
@@ -84,12 +85,12 @@ static void conserve(struct trial *t)
 	for_each_counter(t, counter, PMU_SAMPLES | PMU_FILTERS) {
 		for_each_exact_event(t, counter, event) {
 			struct pmu_counter *companion = find_companion(t, counter, event);
-			struct run run = sample_user_code(t, counter, companion, event);
+			struct run run = sample_user_code(t, counter, companion, event, 1);
 			/* Once this event has warned, another warning is not worth more tries. */
 			enum status enough = tally.warned[event] ? STATUS_WARN : STATUS_PASS;
 
 			for (unsigned tries = 0; status_of(&run, event) > enough && try_again(t, &tries);) {
-				struct run again = sample_user_code(t, counter, companion, event);
+				struct run again = sample_user_code(t, counter, companion, event, CALIBRATION_RUNS);
 
 				if (status_of(&again, event) < status_of(&run, event))
 					run = again;

@@ -12,20 +12,18 @@
  * kvm-unit-tests' x86/pmu.c; Linux's x86_perf_event_set_period() and bdw_limit_period(), for the smallest periods.
  */
 #include "harness/experiment.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
-#include "harness/workload.h"
 
 static u64 interrupts_when(struct pmu_counter *counter, enum event_id event, bool asked, u64 *while_disabled)
 {
 	struct sampler sampler = {.delivery = asked ? PMI_VECTOR : PMI_USUAL, .limit = 1};
 
-	sampler_attach(&sampler);
-	sampler_add(&sampler, counter, pmu_setting_for(event), SHOT_PERIOD);
+	sampler_begin(&sampler, counter, event, SHOT_PERIOD);
 	if (!asked)
-		pmu_configure(counter, pmu_setting_for(event));
+		configure_event(counter, event, RING_ALL);
 	interrupts_enable(!asked);
-	workload_run_counted(&workload_loop, passes_for(event, SHOT_PERIOD + SKID_ALLOWANCE), counter_bit(counter),
-			     false);
+	run_events(event, SHOT_PERIOD + SKID_ALLOWANCE, counter_bit(counter), false);
 	*while_disabled = sampler.interrupts;
 	interrupts_enable(true);
 	if (asked)

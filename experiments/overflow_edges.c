@@ -10,6 +10,7 @@
  */
 #include "harness/experiment.h"
 #include "harness/listener.h"
+#include "harness/setup.h"
 #include "lib/random.h"
 
 #define LONGEST_DISTANCE 3
@@ -146,7 +147,7 @@ static void try_edge(struct trial *t, struct edge edge, const struct order *orde
 
 static void try_event(struct trial *t, enum event_id event, u64 *random)
 {
-	counter_set able = t->pmu->events[event].counters & pmu_counters_with(t->pmu, PMU_SAMPLES);
+	counter_set able = counters_able(t->pmu, event, PMU_SAMPLES);
 	counter_set general = able & pmu_counters_with(t->pmu, PMU_GENERAL), left = 0;
 
 	/* The general counters' reference cycles may be a slow crystal's, and add nothing to the other events. */

@@ -9,21 +9,19 @@
  * AMD; oprofile's ppro_check_ctrs(), by which the Pentium M is the only P6 that needs the unmask.
  */
 #include "harness/experiment.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
-#include "harness/workload.h"
 
 #define OVERFLOWS 3
 
 static void overflow_without_unmask(struct sampler *sampler, struct pmu_counter *counter, enum event_id event)
 {
 	*sampler = (struct sampler){.leave_masked = true, .limit = 1};
-	sampler_attach(sampler);
-	sampler_add(sampler, counter, pmu_setting_for(event), SHOT_PERIOD);
+	sampler_begin(sampler, counter, event, SHOT_PERIOD);
 	for (unsigned overflow = 1; overflow <= OVERFLOWS; overflow++) {
 		pmu_load(counter, SHOT_PERIOD);
 		pmu_acknowledge(counter_bit(counter));
-		workload_run_counted(&workload_loop, passes_for(event, SHOT_PERIOD + SKID_ALLOWANCE),
-				     counter_bit(counter), false);
+		run_events(event, SHOT_PERIOD + SKID_ALLOWANCE, counter_bit(counter), false);
 		if (!pmi_masked())
 			await_overflows(sampler, counter, overflow);
 	}

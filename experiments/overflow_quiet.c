@@ -12,6 +12,7 @@
  */
 #include "harness/experiment.h"
 #include "harness/listener.h"
+#include "harness/setup.h"
 #include "pmu/counter_math.h"
 
 #define PASSES 1000
@@ -53,8 +54,7 @@ static bool rest(struct deed *deed)
 
 	pmu_write(counter, deed->value);
 	listener_start(&deed->listener);
-	for (const struct pmu_gate *gate = counter->gates; gate->name; gate++)
-		register_write(gate->number, gate_shut(gate));
+	cycle_gates(counter);
 	reprogram_running(counter, (struct pmu_setting){.event = counter->setting.event, .rings = RING_USER});
 	reprogram_running(counter, listener_setting(&deed->listener));
 	pmu_acknowledge(counter_bit(counter));

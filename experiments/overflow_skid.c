@@ -9,28 +9,17 @@
  * A sample without a precise mode may have any skid (Linux's tools/perf/Documentation/perf-list.txt), so the size is a
  * figure and no check.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
-
-/* Returns what the counter counts before the workload's first instruction. */
-static s64 lead_in(struct trial *t, struct pmu_counter *counter)
-{
-	struct measurement empty;
-
-	pmu_configure(counter, pmu_setting_for(EVENT_INSTRUCTIONS));
-	measure_runs(t, &(struct job){.workload = &workload_empty, .counters = counter_bit(counter)}, MEASURE_RUNS,
-		     &empty);
-	return empty.of[counter->index].overhead - window_lead_out;
-}
 
 static bool retired_at_interrupt(struct pmu_counter *counter, u64 period, u64 allowance, u64 *retired)
 {
 	unsigned long passes = passes_for(EVENT_INSTRUCTIONS, period + allowance);
 	struct sampler sampler = {.limit = 1};
 
-	sampler_attach(&sampler);
-	sampler_add(&sampler, counter, pmu_setting_for(EVENT_INSTRUCTIONS), period);
+	sampler_begin(&sampler, counter, EVENT_INSTRUCTIONS, period);
 	workload_run_counted(&workload_loop, passes, counter_bit(counter), false);
 	await_overflows(&sampler, counter, 1);
 	sampler_detach(&sampler);
@@ -46,7 +35,8 @@ static void skid(struct trial *t)
 
 	if (!counter)
 		return;
-	s64 before_workload = lead_in(t, counter);
+	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
+	s64 before_workload = measure_overhead(t, counter) - window_lead_out;
 
 	while (count < metric_samples()) {
 		/* Odd and even periods make each of the loop's two instructions overflow, where the core takes both. */

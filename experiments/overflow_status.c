@@ -14,19 +14,16 @@
  */
 #include "harness/experiment.h"
 #include "harness/listener.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
-#include "harness/workload.h"
 
 static void check_status(struct trial *t, const char *name, counter_set expected)
 {
-	u64 defined = t->pmu->status_others;
+	u64 defined = t->pmu->status_others | global_bits(t->pmu, ALL_COUNTERS);
 
 	check_bits(t, name, pmu_overflowed(pmu_counters_with(t->pmu, PMU_SAMPLES)), expected);
-	if (!t->pmu->global_status)
-		return;
-	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
-		defined |= counter->status_bit;
-	check_bits(t, "no-stray-bits", register_read(t->pmu->global_status) & ~defined, 0);
+	if (t->pmu->global_status)
+		check_bits(t, "no-stray-bits", register_read(t->pmu->global_status) & ~defined, 0);
 }
 
 /* Some drivers also take a counter's value as a sign of overflow, so this leaves the counter loaded. */
@@ -37,8 +34,7 @@ static void run_from(struct pmu_counter *counter, enum event_id event, u64 perio
 	setting.interrupt = interrupt;
 	pmu_load(counter, period);
 	pmu_configure(counter, setting);
-	workload_run_counted(&workload_loop, passes_for(event, SHOT_PERIOD + SKID_ALLOWANCE), counter_bit(counter),
-			     false);
+	run_events(event, SHOT_PERIOD + SKID_ALLOWANCE, counter_bit(counter), false);
 	pmu_load(counter, pmu_longest_period(counter));
 }
 
@@ -88,8 +84,7 @@ static void keep_through_work(struct trial *t)
 			route_write(route, 0);
 		check_kept(t, counter, "a write", &pending);
 		pmu_run(counter_bit(counter));
-		for (const struct pmu_gate *gate = counter->gates; gate->name; gate++)
-			register_write(gate->number, gate_shut(gate));
+		cycle_gates(counter);
 		check_kept(t, counter, "its gates", &pending);
 		pmu_release(counter);
 		check_kept(t, counter, "a release", &pending);

@@ -1,6 +1,6 @@
 /*
- * No interrupt is lost, early or doubled over many overflows. overflow.sustained makes 100 on each counter, but 260 on
- * the first and 50 on one that has no exact event. overflow.long makes 100,000 on one.
+ * No interrupt is lost, early or doubled over many overflows. overflow.sustained makes 260 on the first counter and 50
+ * on each other one. overflow.long makes 100,000 on one.
  *
  * 1. Sample a loop with a handler that reloads. Count the interrupts that are lost, early, or have no cause.
  * 2. If some had no cause, count foreign NMIs over as long a run without overflows. Fail on many more than those, and
@@ -16,14 +16,15 @@
 #include "harness/workload.h"
 
 #define PERIOD 20000
-#define OVERFLOWS 100
-#define OVERFLOWS_IN_LONG_RUN 100000
-#define PERIODS_IN_A_BURST 10
-/* A burst of an inexact event is sized for the fastest core, and makes several times as many on any other. */
-#define INEXACT_PERIODS_IN_A_BURST 2
-#define INEXACT_OVERFLOWS 50
+/* This is enough to compare the first DRIFT_SAMPLES with the last. */
+#define OVERFLOWS 50
 /* This is more than a byte can count. */
 #define OVERFLOWS_ON_FIRST 260
+#define OVERFLOWS_IN_LONG_RUN 100000
+#define SLOW_OVERFLOWS_LEAST 200
+#define SLOW_OVERFLOWS_MOST 1000
+/* A burst of an inexact event has one, since it is sized for the fastest core and makes several on any other. */
+#define PERIODS_IN_A_BURST 10
 
 struct run {
 	u64 served, lost, causeless, early;
@@ -65,13 +66,13 @@ static struct run sustain(struct trial *t, struct pmu_counter *counter, enum eve
 			  bool slowly)
 {
 	struct run run = {.wanted = overflows, .earliest_at_last = INT64_MAX};
-	struct sampler sampler = {.on_overflow = note_early, .context = &run, .limit = slowly};
-	u64 periods = t->pmu->events[event].exact ? PERIODS_IN_A_BURST : INEXACT_PERIODS_IN_A_BURST;
+	struct sampler sampler = {.on_overflow = note_early, .context = &run, .limit = slowly ? 1 : overflows};
+	u64 periods = t->pmu->events[event].exact ? PERIODS_IN_A_BURST : 1;
 	u64 events = slowly ? period + SKID_ALLOWANCE : periods * period;
 
 	sampler_attach(&sampler);
 	sampler_add(&sampler, counter, steady_setting(counter, event), period);
-	for (u64 burst = 0; burst < overflows && run.served + run.lost < overflows && run.lost < 5; burst++) {
+	for (u64 burst = 0; burst < 2 * overflows && run.served + run.lost < overflows && run.lost < 5; burst++) {
 		if (slowly) {
 			halt_for(SLOW_PAUSE_MICROSECONDS);
 			pmu_load(counter, period);
@@ -114,7 +115,8 @@ static void sustain_counter(struct trial *t, struct pmu_counter *counter, enum e
 	if (t->pmu->events[event].exact && run.served >= overflows)
 		check_at_most(t, "drift", MAX(run.earliest_at_last - run.latest_at_first, 0), SKID_OF_ANY_CORE);
 	if (run.lost) {
-		struct run slow = sustain(t, counter, event, period, MIN(2 * overflows, 10 * OVERFLOWS), true);
+		u64 wanted = MIN(MAX(2 * overflows, SLOW_OVERFLOWS_LEAST), SLOW_OVERFLOWS_MOST);
+		struct run slow = sustain(t, counter, event, period, wanted, true);
 
 		if (check_equal(t, "lost", (s64)slow.lost, 0))
 			check_equal(t, "lost-at-speed", (s64)run.lost, 0);
@@ -142,13 +144,9 @@ static void every_counter(struct trial *t)
 	enum event_id event;
 
 	advise(t);
-	for_each_counter(t, counter, PMU_SAMPLES) {
-		if (!steady_event(counter, &event))
-			continue;
-		u64 overflows = t->pmu->events[event].exact ? OVERFLOWS : INEXACT_OVERFLOWS;
-
-		sustain_counter(t, counter, event, counter->index ? overflows : OVERFLOWS_ON_FIRST);
-	}
+	for_each_counter(t, counter, PMU_SAMPLES)
+		if (steady_event(counter, &event))
+			sustain_counter(t, counter, event, counter->index ? OVERFLOWS : OVERFLOWS_ON_FIRST);
 }
 
 static void long_run(struct trial *t)

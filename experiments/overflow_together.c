@@ -10,8 +10,8 @@
  */
 #include "harness/crowding.h"
 #include "harness/experiment.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
-#include "harness/workload.h"
 
 static const u64 offsets[] = {0, 1, 8, 64, 128, 256, 512, 2048};
 
@@ -30,8 +30,7 @@ static counter_set overflow_all(struct trial *t, struct sampler *sampler, counte
 		sampler_add(sampler, counter, pmu_setting_for(EVENT_INSTRUCTIONS), period);
 		period += offset;
 	}
-	workload_run_counted(&workload_loop, passes_for(EVENT_INSTRUCTIONS, period + 2 * SKID_ALLOWANCE), counters,
-			     false);
+	run_events(EVENT_INSTRUCTIONS, period + 2 * SKID_ALLOWANCE, counters, false);
 	for_each_in_set(t->pmu, counter, counters)
 		if (!await_overflows(sampler, counter, 1) || sampler->of[counter->index].overflows != 1)
 			unserved |= counter_bit(counter);
@@ -62,7 +61,7 @@ static void together(struct trial *t)
 
 	for_each_counter(t, counter, PMU_SAMPLES) {
 		if (pmu_fits_beside(counter, &t->pmu->events[EVENT_INSTRUCTIONS], all)) {
-			pmu_configure(counter, pmu_setting_for(EVENT_INSTRUCTIONS));
+			configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
 			all |= counter_bit(counter);
 		}
 	}

@@ -10,6 +10,7 @@
  */
 #include "harness/experiment.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/workload.h"
 #include "pmu/counter_math.h"
 
@@ -17,14 +18,14 @@
 
 static void cross(struct trial *t, struct pmu_counter *counter, enum event_id event, unsigned bit)
 {
-	u64 start = counter_delta(DISTANCE, low_bits(bit) + 1, counter->width),
-	    boundary = (low_bits(bit) + 1) & low_bits(counter->width);
+	u64 boundary = (low_bits(bit) + 1) & low_bits(counter->width);
+	u64 start = counter_delta(DISTANCE, boundary, counter->width);
 	unsigned long passes = passes_for(event, 2 * DISTANCE);
 	bool exact = t->pmu->events[event].exact;
+	s64 least = exact ? workload_events(&workload_loop, event, passes) - DISTANCE : 0;
+	s64 slack = counter->features & PMU_FREEZABLE ? WRAP_SLACK : WRAP_SLACK_UNSTOPPABLE;
 	/* An inexact event may overshoot a lot, but by far less than the 2^31 of a lost or doubled carry. */
-	s64 least = exact ? workload_events(&workload_loop, event, passes) - DISTANCE : 0,
-	    most = exact ? least + (counter->features & PMU_FREEZABLE ? WRAP_SLACK : WRAP_SLACK_UNSTOPPABLE) : 1 << 30,
-	    beyond;
+	s64 most = exact ? least + slack : 1 << 30, beyond;
 	unsigned tries = 0;
 
 	trial_case(t, .counter = counter, VALUE(low_bits(bit)));
@@ -46,7 +47,7 @@ static void wrap(struct trial *t)
 
 		if (!steady_event(counter, &event))
 			continue;
-		pmu_configure(counter, pmu_setting_for(event));
+		configure_event(counter, event, RING_ALL);
 		cross(t, counter, event, counter->width);
 		for (unsigned bit = 31; bit < MIN(counter->writes[0].bits, counter->width); bit++)
 			if (bit <= 32 || bit == 40 || bit == counter->width - 1)

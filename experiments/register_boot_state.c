@@ -16,8 +16,6 @@
 
 static void boot_state(struct trial *t)
 {
-	u64 counter_bits = 0, all_bits = 0;
-
 	if (!t->pmu->driver) {
 		trial_skip(t, "no PMU");
 		return;
@@ -38,8 +36,6 @@ static void boot_state(struct trial *t)
 		trial_case(t, .counter = counter);
 		if (!boot_info.by_kexec)
 			check_that(t, "idle", !counter->held, "stopped", counter->held ? "enabled" : "stopped");
-		all_bits |= counter->status_bit;
-		counter_bits |= counter->held ? 0 : counter->status_bit;
 		if (t->pmu->starts_clear && !counter->held && !boot_info.by_kexec)
 			check_bits(t, "unexplained", counter->boot_value, 0);
 	}
@@ -59,8 +55,9 @@ static void boot_state(struct trial *t)
 		if (mask)
 			check_bits(t, "power-on", reg->boot_value & mask, reg->power_on & mask);
 		if (reg->number == t->pmu->global_status && !t->pmu->starts_unknown) {
-			check_bits(t, "no-overflow", reg->boot_value & counter_bits, 0);
-			judged |= all_bits;
+			check_bits(t, "no-overflow",
+				   reg->boot_value & global_bits(t->pmu, pmu_counters_with(t->pmu, 0)), 0);
+			judged |= global_bits(t->pmu, ALL_COUNTERS);
 		}
 		if (t->pmu->starts_clear)
 			check_bits(t, "unexplained", reg->boot_value & ~judged, 0);

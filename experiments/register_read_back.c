@@ -66,9 +66,9 @@ static void walk_counter(struct trial *t, const struct pmu_counter *counter)
 
 static void write_alone(struct trial *t, const struct register_state *state, const struct pmu_register *reg, u32 number)
 {
-	u64 ours = register_our_bits(reg), value = register_own_value(t->pmu, reg);
+	u64 value = register_own_value(t->pmu, reg);
 
-	if (control_try_write(reg, number, value ^ (reg->inert ? reg->inert & ours : ours & -ours)))
+	if (control_try_write(reg, number, value ^ register_harmless_bits(reg)))
 		return;
 	register_state_check(t, "separate", state, &(struct test_case){.reg = reg, .access = reg->name});
 	control_try_write(reg, number, value);

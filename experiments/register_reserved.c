@@ -50,7 +50,7 @@ static void set_bit(struct trial *t, const struct pmu_register *reg, unsigned bi
 static void refuse_among_valid_bits(struct trial *t, const struct pmu_register *reg, u64 bit)
 {
 	u64 idle = register_idle_value(reg), ours = register_our_bits(reg);
-	u64 value = (idle ^ (reg->inert ? reg->inert & ours : ours & -ours)) | bit;
+	u64 value = (idle ^ register_harmless_bits(reg)) | bit;
 	fault_code fault = register_try_write(reg->number, value);
 
 	trial_case(t, .reg = reg, VALUE(value));

@@ -16,6 +16,7 @@
 #include "harness/experiment.h"
 #include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "pmu/counter_math.h"
 
 #define PERIOD 1000
@@ -50,7 +51,7 @@ static void read_running(struct trial *t, const struct pmu_counter *counter, enu
 static void read_counted(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
 	pmu_load(counter, PERIOD);
-	pmu_configure(counter, pmu_setting_for(event));
+	configure_event(counter, event, RING_ALL);
 	pmu_run(counter_bit(counter));
 	for_each_route(route, counter->reads) {
 		trial_case(t, .counter = counter, .access = route->name);

@@ -24,11 +24,8 @@ void register_state_fill(const struct pmu *pmu)
 
 static u64 steady_bits(const struct pmu *pmu, const struct pmu_register *reg)
 {
-	u64 bits = register_our_bits(reg);
-
-	for_each_in_set(pmu, counter, reg->number == pmu->global_status ? pmu_counters_with(pmu, 0) : 0)
-		bits |= counter->status_bit;
-	return bits;
+	return register_our_bits(reg) |
+	       (reg->number == pmu->global_status ? global_bits(pmu, pmu_counters_with(pmu, 0)) : 0);
 }
 
 void register_state_take(const struct pmu *pmu, struct register_state *state)

@@ -16,6 +16,14 @@ static inline u64 register_our_bits(const struct pmu_register *reg)
 	return reg->access == REGISTER_READ_WRITE ? reg->writable & ~reg->held : 0;
 }
 
+/* Returns some of those, which start no counter when they are flipped together. */
+static inline u64 register_harmless_bits(const struct pmu_register *reg)
+{
+	u64 ours = register_our_bits(reg);
+
+	return reg->inert ? reg->inert & ours : ours & -ours;
+}
+
 /* Returns a value that starts no counter and, as far as the driver allows, is not 0 and is no other register's. */
 u64 register_own_value(const struct pmu *pmu, const struct pmu_register *reg);
 /* Gives every register and every counter its own value. */

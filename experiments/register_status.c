@@ -29,7 +29,6 @@ static void overflow_all(struct trial *t, struct flags *status)
 	for_each_counter(t, counter, PMU_SAMPLES) {
 		enum event_id event;
 
-		status->ours |= counter->status_bit;
 		if (!steady_event(counter, &event))
 			continue;
 		struct pmu_setting setting = pmu_setting_for(event);
@@ -41,6 +40,7 @@ static void overflow_all(struct trial *t, struct flags *status)
 		pmu_release(counter);
 	}
 	await_stragglers();
+	status->ours = global_bits(t->pmu, pmu_counters_with(t->pmu, PMU_SAMPLES));
 	status->now = register_read(status->reg->number) & status->ours;
 }
 

@@ -10,6 +10,7 @@
  */
 #include "harness/experiment.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/workload.h"
 
 struct snapshot {
@@ -50,7 +51,7 @@ static counter_set run_and_stop(struct trial *t)
 		if (counter->features & PMU_WRITABLE)
 			pmu_write(counter, 0x2a5a5a5a12345678 + counter->index);
 		if (steady_event(counter, &event) && pmu_fits_beside(counter, &t->pmu->events[event], busy)) {
-			pmu_configure(counter, pmu_setting_for(event));
+			configure_event(counter, event, RING_ALL);
 			busy |= counter_bit(counter);
 		}
 	}
@@ -64,7 +65,7 @@ static void still(struct trial *t)
 	struct snapshot snapshot = {0};
 
 	take(t, all, &snapshot);
-	workload_run(&workload_loop, 1000000);
+	run_events(EVENT_CYCLES, 500000, 0, false);
 	compare(t, all, &snapshot, "time");
 	if (halt_for(1000))
 		compare(t, all, &snapshot, "a halt");

@@ -77,9 +77,3 @@ void smp_conclude(struct trial *t)
 			cpu_finish_call(cpu);
 	smp_run_on_all(t, smp_reset);
 }
-
-struct pmu_counter *smp_instruction_counter(struct pmu *pmu, unsigned features)
-{
-	return pmu_first(pmu,
-			 pmu->events[EVENT_INSTRUCTIONS].counters & pmu_counters_with(pmu, PMU_GENERAL | features));
-}

@@ -23,8 +23,6 @@ void smp_run_on_all(struct trial *t, void (*function)(struct pmu *pmu));
 void smp_reset(struct pmu *pmu);
 /* For .conclude: resets every CPU that takes part. */
 void smp_conclude(struct trial *t);
-/* The first general counter that can count instructions, or NULL. */
-struct pmu_counter *smp_instruction_counter(struct pmu *pmu, unsigned features);
 
 /* Events that a family is known to leak into a sibling thread's counter. smp.siblings tries each. */
 struct leaky_events {

@@ -15,6 +15,7 @@
 #include "experiments/smp.h"
 #include "harness/cpus.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/workload.h"
 
 /* This is far more than waking a CPU, and an SMI or two, can add to its counter. */
@@ -27,6 +28,11 @@ static struct findings {
 	u64 counted;
 	volatile unsigned interrupts;
 } found[CPUS_MAX];
+
+static struct pmu_counter *instruction_counter(struct pmu *pmu, unsigned features)
+{
+	return first_able(pmu, EVENT_INSTRUCTIONS, PMU_GENERAL | features);
+}
 
 static u64 own_value(const struct pmu_counter *counter)
 {
@@ -44,11 +50,10 @@ static u64 fold_selectors(struct pmu *pmu)
 
 static void write_own_values(struct pmu *pmu)
 {
-	struct pmu_counter *first = smp_instruction_counter(pmu, 0);
+	struct pmu_counter *first = instruction_counter(pmu, 0);
 
 	if (first)
-		pmu_configure(first, (struct pmu_setting){.event = pmu->events[EVENT_INSTRUCTIONS],
-							  .rings = cpu_index() % 2 ? RING_USER : RING_ALL});
+		configure_event(first, EVENT_INSTRUCTIONS, cpu_index() % 2 ? RING_USER : RING_ALL);
 	for_each_in_set(pmu, counter, pmu_counters_with(pmu, PMU_WRITABLE))
 		pmu_write(counter, own_value(counter));
 	found[cpu_index()].selectors_written = fold_selectors(pmu);
@@ -88,7 +93,7 @@ static void check_writes_stay(struct trial *t, bool backwards)
 
 static void start_counting(struct pmu *pmu)
 {
-	struct pmu_counter *counter = smp_instruction_counter(pmu, PMU_WRITABLE);
+	struct pmu_counter *counter = instruction_counter(pmu, PMU_WRITABLE);
 
 	if (counter)
 		pmu_start(counter, EVENT_INSTRUCTIONS);
@@ -96,7 +101,7 @@ static void start_counting(struct pmu *pmu)
 
 static void stop_counting(struct pmu *pmu)
 {
-	const struct pmu_counter *counter = smp_instruction_counter(pmu, PMU_WRITABLE);
+	const struct pmu_counter *counter = instruction_counter(pmu, PMU_WRITABLE);
 
 	found[cpu_index()].counted = counter ? pmu_read(counter) : 0;
 	pmu_run(0);
@@ -116,7 +121,7 @@ static void check_events_stay(struct trial *t)
 {
 	unsigned tries = 0, other;
 
-	if (!smp_instruction_counter(t->pmu, PMU_WRITABLE))
+	if (!instruction_counter(t->pmu, PMU_WRITABLE))
 		return;
 	do {
 		smp_run_on_all(t, start_counting);
@@ -164,12 +169,11 @@ static void attach_counting_handler(struct pmu *pmu)
 static void overflow_a_few_times(struct pmu *pmu)
 {
 	static struct sampler sampler;
-	struct pmu_counter *counter = smp_instruction_counter(pmu, PMU_SAMPLES);
+	struct pmu_counter *counter = instruction_counter(pmu, PMU_SAMPLES);
 
 	for (unsigned i = 0; counter && i < OVERFLOWS; i++) {
 		sampler = (struct sampler){.limit = 1};
-		sampler_attach(&sampler);
-		sampler_add(&sampler, counter, pmu_setting_for(EVENT_INSTRUCTIONS), SKID_ALLOWANCE / 2);
+		sampler_begin(&sampler, counter, EVENT_INSTRUCTIONS, SKID_ALLOWANCE / 2);
 		pmu_run(counter_bit(counter));
 		await_overflows(&sampler, counter, 1);
 		sampler_detach(&sampler);
@@ -203,8 +207,7 @@ static void interrupts(struct trial *t)
 	for_each_taking_part(t, source) {
 		unsigned tries = 0, elsewhere;
 
-		if (!(pmu_of(source)->events[EVENT_INSTRUCTIONS].counters &
-		      pmu_counters_with(pmu_of(source), PMU_GENERAL | PMU_SAMPLES)))
+		if (!counters_able(pmu_of(source), EVENT_INSTRUCTIONS, PMU_GENERAL | PMU_SAMPLES))
 			continue;
 		/* A host may throttle a few, and a foreign NMI may come, so we try again. Misrouting moves them all. */
 		do

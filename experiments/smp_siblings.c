@@ -12,6 +12,7 @@
 #include "harness/cpus.h"
 #include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "kernel/time.h"
 
 #define PASSES 20000
@@ -38,7 +39,7 @@ static s64 leak_from(struct trial *t, unsigned sibling, struct pmu_counter *coun
 	unsigned tries = 0;
 	u64 leaked;
 
-	pmu_configure(counter, (struct pmu_setting){.event = t->pmu->events[EVENT_INSTRUCTIONS], .rings = RING_USER});
+	configure_event(counter, EVENT_INSTRUCTIONS, RING_USER);
 	do {
 		pmu_write(counter, 0);
 		pmu_run(counter_bit(counter));
@@ -91,7 +92,7 @@ static void check_side_by_side(struct trial *t, unsigned sibling, struct pmu_cou
 	unsigned tries = 0;
 	s64 alone, together;
 
-	pmu_configure(counter, pmu_setting_for(EVENT_INSTRUCTIONS));
+	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
 	do {
 		alone = measure_one(t, counter, &workload_loop, PASSES, false);
 		request.stop = false;

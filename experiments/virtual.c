@@ -15,6 +15,7 @@
 #include "harness/disagreement.h"
 #include "harness/experiment.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/totals.h"
 #include "harness/workload.h"
 #include "pmu/counter_math.h"
@@ -193,7 +194,7 @@ static bool run_and_check(struct trial *t, struct run *run)
 /* The slower tries take long, so this stops at the first counter that goes wrong. */
 static void on_each_counter(struct trial *t, unsigned features, struct run *run)
 {
-	counter_set able = t->pmu->events[EVENT_INSTRUCTIONS].counters & pmu_counters_with(t->pmu, features);
+	counter_set able = counters_able(t->pmu, EVENT_INSTRUCTIONS, features);
 
 	if (!trial_counter(t, EVENT_INSTRUCTIONS, features))
 		return;

@@ -215,7 +215,7 @@ static void switch_by_save_and_restore(void)
 
 static const struct pmu_route *quickest_read(const struct pmu_counter *of)
 {
-	for (const struct pmu_route *each = of->reads; each->name; each++)
+	for_each_route(each, of->reads)
 		if (each->direct && each->bits == 32)
 			return each;
 	return of->reads;

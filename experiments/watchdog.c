@@ -90,8 +90,7 @@ static unsigned long longest_spin(void)
 	return total_passes_in(ticks_per_second / 2);
 }
 
-/* The period is in cycles, and the heartbeat in ticks. Only a coarse clock makes that matter: a pass is a cycle or two.
- */
+/* The period is in cycles and the heartbeat in ticks, which matters only on a coarse clock. A pass is about a cycle. */
 static u64 cycles_in_a_tick(void)
 {
 	return ticks_per_second < COARSE_TICKS_PER_SECOND ? MAX(total_passes_in(1024) / 1024, 1) : 1;
@@ -207,12 +206,14 @@ bool watchdog_place(struct pmu *pmu, const struct pmu_setting settings[ROLES], c
 	return false;
 }
 
+/* Netburst's event goes on a counter that is wired to CRU_ESCR2 or CRU_ESCR3, as those of branches are. */
 struct pmu_setting watchdog_setting(const struct pmu *pmu)
 {
-	struct pmu_setting setting = pmu_setting_for(EVENT_CYCLES);
+	struct pmu_setting setting = pmu_setting_for(EVENT_WATCHDOG);
 
-	for_each_registered(watchdog_events, event)
-		event->choose(pmu, &setting);
+	if (!setting.event.counters)
+		return pmu_setting_for(EVENT_CYCLES);
+	setting.event.counters &= pmu->events[EVENT_BRANCHES].counters;
 	return setting;
 }
 

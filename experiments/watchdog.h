@@ -11,13 +11,7 @@ enum {
 	ROLES,
 };
 
-/* A family whose watchdog does not count plain cycles registers a function that changes the setting on its PMU. */
-struct watchdog_event {
-	void (*choose)(const struct pmu *pmu, struct pmu_setting *setting);
-};
-
-DECLARE_REGISTRY(watchdog_events, struct watchdog_event);
-
+/* Returns a setting for cycles, or for the event that stands in for them on this PMU. */
 struct pmu_setting watchdog_setting(const struct pmu *pmu);
 
 struct placement {

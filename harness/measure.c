@@ -1,5 +1,6 @@
 #include "harness/measure.h"
 
+#include "harness/bounds.h"
 #include "harness/crowding.h"
 #include "harness/disagreement.h"
 #include "kernel/time.h"
@@ -109,7 +110,7 @@ void measure_against(struct trial *t, const struct job *job, const s64 *expected
 	prepare(job, &meter, result);
 	while (result->runs < STUBBORN_RUNS && !agreed) {
 		add_run(t, job, &meter, result);
-		agreed = result->runs > 1;
+		agreed = true;
 		for_each_in_set(t->pmu, counter, job->counters)
 			agreed &= expected[counter->index] == ANY_COUNT ||
 				  result->of[counter->index].count == expected[counter->index];
@@ -160,7 +161,10 @@ s64 measure_advance(struct trial *t, struct pmu_counter *counter)
 		return ANY_COUNT;
 	trial_event(t, event);
 	pmu_configure(counter, pmu_setting_for(event));
-	return measure_one(t, counter, steady ? &workload_loop : &workload_unpredictable, 20000, false);
+	const struct job job = {steady ? &workload_loop : &workload_unpredictable, 20000,
+				.counters = counter_bit(counter)};
+
+	return measure_within(t, &job, 1, INT64_MAX);
 }
 
 counter_set configure_exact(struct trial *t, counter_set counters, enum event_id preferred, unsigned rings,

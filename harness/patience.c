@@ -1,6 +1,7 @@
 #include "harness/patience.h"
 
 #include "harness/disagreement.h"
+#include "harness/setup.h"
 #include "harness/totals.h"
 #include "harness/workload.h"
 #include "kernel/time.h"
@@ -145,8 +146,7 @@ struct pmu_setting steady_setting(const struct pmu_counter *counter, enum event_
 
 void run_steadily(const struct pmu_counter *counter, enum event_id event, u64 events)
 {
-	workload_run_counted(&workload_loop, passes_for(event, events), counter_bit(counter) & ~pmu_here()->running,
-			     counter->setting.rings == RING_USER);
+	run_events(event, events, counter_bit(counter) & ~pmu_here()->running, counter->setting.rings == RING_USER);
 }
 
 u64 access_cost(const struct pmu_counter *counter)

@@ -1,7 +1,7 @@
 #include "harness/shot.h"
 
 #include "harness/check.h"
-#include "harness/workload.h"
+#include "harness/setup.h"
 #include "pmu/counter.h"
 #include "pmu/counter_math.h"
 
@@ -16,9 +16,9 @@ struct outcome {
 	bool maskable;
 };
 
-static void run_counted(const struct shot *shot, unsigned long passes)
+static void run_counted(const struct shot *shot, u64 events)
 {
-	workload_run_counted(&workload_loop, passes, counter_bit(shot->counter) & ~pmu_here()->running, false);
+	run_events(shot->event, events, counter_bit(shot->counter) & ~pmu_here()->running, false);
 }
 
 static struct outcome fire(const struct shot *shot)
@@ -34,11 +34,11 @@ static struct outcome fire(const struct shot *shot)
 	if (shot->load)
 		shot->load(shot);
 	if (exact && shot->period >= PERIOD_WITH_A_FIRST_HALF && !pmu_here()->running) {
-		run_counted(shot, passes_for(shot->event, shot->period * 7 / 8));
+		run_counted(shot, shot->period * 7 / 8);
 		await_stragglers();
 		outcome.early = sampler.interrupts + sampler.causeless;
 	}
-	run_counted(shot, passes_for(shot->event, shot->period + SKID_ALLOWANCE));
+	run_counted(shot, shot->period + SKID_ALLOWANCE);
 	if (await_overflows(&sampler, counter, 1))
 		await_stragglers();
 	sampler_detach(&sampler);

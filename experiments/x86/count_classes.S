@@ -1,17 +1,20 @@
-/* The code of count.classes. Passes count down in DI, and count_classes.c says what one pass retires. */
+/* The code of count.classes. Each class begins with what one pass retires. */
 #include <mode.h>
 
-.macro class name
-	.balign 64
-	.globl \name\()_class
-\name\()_class:
-1:
-.endm
+#include "experiments/x86/count_classes.h"
+#include "harness/x86/loops.h"
 
-.macro next_pass
-	dec DI
-	jnz 1b
-	ret
+/* Adds a struct class_row to the table, and begins its loop. */
+.macro class name, instructions, branches=0, unconditional=0, exits=0, flags=0, features=0
+	.pushsection .rodata.class_names, "a"
+2:	.asciz "\name"
+	.popsection
+	.pushsection .rodata
+	.dc.a 2b, 1f
+	.long \features, \flags
+	.short \instructions, \branches, \unconditional, \exits
+	.popsection
+1:
 .endm
 
 /* The kernel goes on after the instruction, as kernel/x86/trap.h arranges. */
@@ -23,8 +26,13 @@
 	.popsection
 .endm
 
+	.section .rodata
+	.balign WORD_SIZE
+	.globl class_rows
+class_rows:
+
 	.text
-class arithmetic
+class arithmetic, 10, flags=PLAIN
 	mov $7, %ecx
 	lea 3(CX, CX, 4), AX
 	imul %ecx, %eax
@@ -37,7 +45,7 @@ class arithmetic
 	setc %bl
 	next_pass
 
-class memory
+class memory, 6, flags=PLAIN
 	mov %eax, scratch
 	mov scratch, %ebx
 	addl $1, scratch
@@ -47,7 +55,7 @@ class memory
 	next_pass
 
 /* A core fuses each test with its branch, taken or not, and drops the XOR and the MOV at renaming. */
-class fused
+class fused, 10, branches=4, flags=PLAIN
 	xor %eax, %eax
 	mov %eax, %ebx
 	cmp %eax, %ebx
@@ -63,7 +71,7 @@ class fused
 	next_pass
 
 /* The fills make the jumps long ones. */
-class jumps
+class jumps, 9, branches=5, unconditional=3, flags=PLAIN
 	xor %eax, %eax
 	jz 2f
 	.fill 130, 1, 0x90
@@ -77,7 +85,7 @@ class jumps
 	jmp *scratch
 5:	next_pass
 
-class calls
+class calls, 9, branches=5, unconditional=5, flags=PLAIN
 	call 2f
 2:	pop AX
 	push AX
@@ -89,7 +97,7 @@ class calls
 3:	ret $WORD_SIZE
 4:	rep ret
 
-class stack
+class stack, 7, flags=PLAIN
 	push BP
 	mov SP, BP
 	push $1
@@ -99,7 +107,7 @@ class stack
 	leave
 	next_pass
 
-class nops
+class nops, 5, flags=PLAIN, features=SSE
 	nop
 	.byte 0x66, 0x90
 	nopl (AX)
@@ -107,7 +115,7 @@ class nops
 	cmovz %eax, %ebx
 	next_pass
 
-class loops
+class loops, 7, branches=5
 	mov $2, %ecx
 	jecxz 1b
 2:	loop 2b
@@ -123,7 +131,7 @@ class loops
 	mov $scratch + 256, %edi
 .endm
 
-class strings
+class strings, 9
 	point_at_scratch
 	movsb
 	lodsb
@@ -133,7 +141,7 @@ class strings
 	mov BX, DI
 	next_pass
 
-class rep
+class rep, 8
 	point_at_scratch
 	mov $200, %ecx
 	rep movsb
@@ -142,7 +150,7 @@ class rep
 	mov BX, DI
 	next_pass
 
-class rep_compare
+class rep_compare, 7
 	point_at_scratch
 	mov SI, DI
 	mov $5, %ecx
@@ -150,12 +158,21 @@ class rep_compare
 	mov BX, DI
 	next_pass
 
-class rep_empty
+class rep_empty, 2
 	xor %ecx, %ecx
 	rep movsb
 	next_pass
 
-class x87
+/* This comes first of the x87 classes, since it resets the FPU. */
+class x87_control, 5, features=FPU
+	fninit
+	fnstcw scratch
+	fldcw scratch
+	fnstsw %ax
+	fnclex
+	next_pass
+
+class x87, 6, features=FPU
 	fld1
 	fld1
 	fxch
@@ -164,31 +181,23 @@ class x87
 	fistpl scratch
 	next_pass
 
-class x87_control
-	fninit
-	fnstcw scratch
-	fldcw scratch
-	fnstsw %ax
-	fnclex
-	next_pass
-
-class fwait
+class fwait, 1, features=FPU
 	fwait
 	next_pass
 
-class fxsave
+class fxsave, 2, features=FXSR
 	fxsave scratch
 	fxrstor scratch
 	next_pass
 
-class mmx
+class mmx, 4, features=MMX
 	movd %eax, %mm0
 	paddw %mm0, %mm0
 	movq %mm0, scratch
 	emms
 	next_pass
 
-class sse
+class sse, 5, features=SSE
 	xorps %xmm0, %xmm0
 	addps %xmm0, %xmm0
 	movaps %xmm0, scratch
@@ -196,12 +205,12 @@ class sse
 	ldmxcsr scratch
 	next_pass
 
-class prefetch
+class prefetch, 2, features=SSE
 	prefetcht0 scratch
 	prefetchnta scratch
 	next_pass
 
-class fences
+class fences, 5, features=SSE2|CLFSH
 	movnti %eax, scratch
 	sfence
 	lfence
@@ -209,45 +218,45 @@ class fences
 	clflush scratch
 	next_pass
 
-class locked
+class locked, 3
 	lock xadd %eax, scratch
 	lock cmpxchg %ebx, scratch
 	xchg %eax, scratch
 	next_pass
 
-class flags
+class flags, 4
 	pushf
 	popf
 	std
 	cld
 	next_pass
 
-class segments
+class segments, 4
 	mov %es, %eax
 	mov %eax, %es
 	verw %ax
 	lsl %ax, %ebx
 	next_pass
 
-class mov_ss
+class mov_ss, 2
 	mov %ss, %eax
 	mov %eax, %ss
 	next_pass
 
-class sti
+class sti, 2, flags=ONLY_KERNEL
 	cli
 	sti
 	next_pass
 
-class pause
+class pause, 1, exits=1
 	pause
 	next_pass
 
-class rdtsc
+class rdtsc, 1, exits=1, features=TSC
 	rdtsc
 	next_pass
 
-class control_registers
+class control_registers, 7, exits=7, flags=ONLY_KERNEL
 	mov %cr0, AX
 	mov AX, %cr0
 	mov %cr3, AX
@@ -257,58 +266,61 @@ class control_registers
 	clts
 	next_pass
 
-class debug_registers
+class debug_registers, 2, exits=2, flags=ONLY_KERNEL
 	mov %dr7, AX
 	mov AX, %dr7
 	next_pass
 
-class tables
+class tables, 3, exits=3, flags=ONLY_KERNEL
 	sidt scratch
 	lidt scratch
 	str %eax
 	next_pass
 
-class invlpg
+class invlpg, 1, exits=1, flags=ONLY_KERNEL
 	invlpg scratch
 	next_pass
 
 /* Port 0x80 takes firmware's progress codes, and Linux writes it to pass time. */
-class port_write
+class port_write, 1, exits=1, flags=ONLY_KERNEL
 	out %al, $0x80
 	next_pass
 
-class mmio
+class mmio, 2, exits=1, flags=ONLY_KERNEL|NEEDS_DEVICE
 	mov class_device, AX
 	mov (AX), %eax
 	next_pass
 
-class apic
+class apic, 3, exits=2, flags=ONLY_KERNEL|NEEDS_APIC
 	mov class_apic, AX
 	mov (AX), %edx
 	mov %edx, (AX)
 	next_pass
 
-class system_call
+class system_call, 1, branches=1, unconditional=1, exits=1, flags=ONLY_USER
 	int $VECTOR_NOTHING
 	next_pass
 
-class invalid_opcode
+class invalid_opcode, 0, exits=2, flags=ONLY_USER
 	faulting ud2
 	next_pass
 
-class privileged
+class privileged, 0, exits=2, flags=ONLY_USER
 	faulting rdmsr
 	next_pass
 
-class absent_counter
+class absent_counter, 1, exits=2, flags=ONLY_USER, features=SSE2
 	mov $0x1000, %ecx
 	faulting rdpmc
 	next_pass
 
-class divide_error
+class divide_error, 1, exits=2, flags=ONLY_USER
 	xor %ecx, %ecx
 	faulting div %ecx
 	next_pass
+
+	.section .rodata
+	.dc.a 0
 
 	.bss
 	.balign 64

@@ -14,6 +14,7 @@
 #include "harness/experiment.h"
 #include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/x86/workloads.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
@@ -56,12 +57,12 @@ static void count_beside(struct trial *t, struct pmu_counter *first, struct pmu_
 
 static void compare_counters(struct trial *t, enum event_id event, unsigned features)
 {
-	counter_set able = t->pmu->events[event].counters & pmu_counters_with(t->pmu, features | PMU_FILTERS);
+	counter_set able = counters_able(t->pmu, event, features | PMU_FILTERS);
 	struct pmu_counter *first = pmu_first(t->pmu, able);
 
 	if (!first)
 		return;
-	pmu_configure(first, (struct pmu_setting){.event = t->pmu->events[event], .rings = RING_USER});
+	configure_event(first, event, RING_USER);
 	for_each_in_set(t->pmu, counter, able)
 		if (pmu_fits_beside(counter, &t->pmu->events[event], counter_bit(first)))
 			count_beside(t, first, counter, event);
@@ -71,16 +72,15 @@ static void compare_counters(struct trial *t, enum event_id event, unsigned feat
 /* Both kinds of counter would agree on one slot in a cycle, if no counter could add more than that. */
 static void compare_slots_with_cycles(struct trial *t)
 {
-	counter_set general = pmu_counters_with(t->pmu, PMU_GENERAL | PMU_FILTERS);
-	struct pmu_counter *slots = pmu_first(t->pmu, general & t->pmu->events[EVENT_SLOTS].counters);
-	struct pmu_counter *cycles =
-		slots ? pmu_first(t->pmu, general & t->pmu->events[EVENT_CYCLES].counters & ~counter_bit(slots)) : NULL;
+	struct pmu_counter *slots = first_able(t->pmu, EVENT_SLOTS, PMU_GENERAL | PMU_FILTERS);
+	counter_set able = counters_able(t->pmu, EVENT_CYCLES, PMU_GENERAL | PMU_FILTERS);
+	struct pmu_counter *cycles = slots ? pmu_first(t->pmu, able & ~counter_bit(slots)) : NULL;
 	struct measurement result;
 
 	if (!cycles)
 		return;
-	pmu_configure(slots, pmu_setting_for(EVENT_SLOTS));
-	pmu_configure(cycles, pmu_setting_for(EVENT_CYCLES));
+	configure_event(slots, EVENT_SLOTS, RING_ALL);
+	configure_event(cycles, EVENT_CYCLES, RING_ALL);
 	const struct job job = {&workload_loop, PASSES, .counters = counter_bit(slots) | counter_bit(cycles)};
 
 	measure_runs(t, &job, CALIBRATION_RUNS, &result);
@@ -174,7 +174,6 @@ static void clocks(struct trial *t)
 {
 	static const char *const meaning = "Reference cycles do not keep the TSC's rate. A frequency or a utilisation "
 					   "that is worked out from them is wrong by that ratio.";
-	counter_set reference = t->pmu->events[EVENT_REFERENCE_CYCLES].counters;
 
 	check_advise(t, "counters-agree",
 		     "Two counters give different counts of one event. perf's figure depends on where it lands.");
@@ -186,8 +185,8 @@ static void clocks(struct trial *t)
 	compare_counters(t, EVENT_RETIRING, PMU_FREEZABLE);
 	compare_slots_with_cycles(t);
 	for (unsigned kind = PMU_GENERAL; kind <= PMU_FIXED; kind <<= 1)
-		if (reference & pmu_counters_with(t->pmu, kind))
-			compare_with_tsc(t, pmu_first(t->pmu, reference & pmu_counters_with(t->pmu, kind)));
+		if (counters_able(t->pmu, EVENT_REFERENCE_CYCLES, kind))
+			compare_with_tsc(t, first_able(t->pmu, EVENT_REFERENCE_CYCLES, kind));
 	if (machine.hypervisor[0] && (t->pmu->features & PMU_QUALIFIERS))
 		check_exits_take_time(t);
 	trial_skip(t, "no two clocks can be counted at once");

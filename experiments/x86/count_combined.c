@@ -13,10 +13,11 @@
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1 to 18.2.3; KVM's kvm_pmu_trigger_event(), which ignores the mask.
  */
+#include "harness/bounds.h"
 #include "harness/crowding.h"
 #include "harness/experiment.h"
 #include "harness/listener.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "harness/x86/workloads.h"
 #include "kernel/machine.h"
 #include "lib/vendors.h"
@@ -54,18 +55,6 @@ static struct pmu_setting qualified(const struct qualifier *qualifier, unsigned 
 				    .edge = qualifier->edge};
 }
 
-/* One run settles most cases. */
-static void check_count_within(struct trial *t, const char *name, const struct job *job, s64 least, s64 most)
-{
-	unsigned index = (unsigned)__builtin_ctzl(job->counters);
-	struct measurement result;
-
-	measure_runs(t, job, 1, &result);
-	if (result.of[index].count < least || result.of[index].count > most)
-		measure_runs(t, job, STUBBORN_RUNS, &result);
-	check_between(t, name, result.of[index].count, least, most);
-}
-
 static void check_ring(struct trial *t, struct pmu_counter *counter, const struct qualifier *qualifier, unsigned rings,
 		       bool user)
 {
@@ -78,10 +67,10 @@ static void check_ring(struct trial *t, struct pmu_counter *counter, const struc
 	pmu_configure(counter, setting);
 	trial_case(t, .counter = counter, .access = ring_names[rings], .workload = qualifier->name);
 	if (rings & (user ? RING_USER : RING_KERNEL))
-		check_count_within(t, "own-ring", &job, PASSES / 4, INT64_MAX);
+		check_within(t, "own-ring", &job, PASSES / 4, INT64_MAX);
 	else
-		check_count_within(t, qualifier->invert ? "other-ring-inverted" : "other-ring", &job, INT64_MIN,
-				   qualifier->invert && !qualifier->edge ? 2 * PASSES : PASSES / 4);
+		check_within(t, qualifier->invert ? "other-ring-inverted" : "other-ring", &job, INT64_MIN,
+			     qualifier->invert && !qualifier->edge ? 2 * PASSES : PASSES / 4);
 }
 
 static void check_interrupt(struct trial *t, struct pmu_counter *counter, const struct qualifier *qualifier)
@@ -170,7 +159,7 @@ static void check_trapped(struct trial *t, struct pmu_counter *counter, bool use
 	trial_case(t, .counter = counter, .access = ring_names[user ? RING_USER : RING_KERNEL]);
 	/* Before Zen, AMD reserves the higher masks. */
 	t->doubt = (t->pmu->features & PMU_PLAIN_EDGE) && machine.family < 0x17 ? UNCONFIRMED : NULL;
-	check_count_within(t, "trapped-under-mask", &job, INT64_MIN, 0);
+	check_within(t, "trapped-under-mask", &job, INT64_MIN, 0);
 	t->doubt = NULL;
 }
 
@@ -184,7 +173,7 @@ static void check_mask_bits(struct trial *t, struct pmu_counter *counter)
 	for (unsigned mask = 4; mask <= most; mask *= 2) {
 		pmu_configure(counter, qualified(&(struct qualifier){.threshold = (u8)mask}, RING_ALL));
 		trial_case(t, .counter = counter, VALUE(mask));
-		check_count_within(t, "high-mask", &job, INT64_MIN, PASSES / 4);
+		check_within(t, "high-mask", &job, INT64_MIN, PASSES / 4);
 	}
 }
 
@@ -195,7 +184,7 @@ static void check_invert_alone(struct trial *t, struct pmu_counter *counter)
 
 	pmu_configure(counter, qualified(&(struct qualifier){.invert = true}, RING_ALL));
 	trial_case(t, .counter = counter);
-	check_count_within(t, "invert-alone", &job, PASSES, PASSES * 3 / 2);
+	check_within(t, "invert-alone", &job, PASSES, PASSES * 3 / 2);
 }
 
 /* Hypervisors and later cores may refuse the bit. Whether this one may is for the register experiments to say. */
@@ -205,7 +194,7 @@ static void check_any_thread(struct trial *t, struct pmu_counter *counter, enum 
 	bool general = counter->features & PMU_GENERAL;
 	u32 number = general ? counter->selector : IA32_FIXED_CTR_CTRL;
 
-	pmu_configure(counter, (struct pmu_setting){.event = t->pmu->events[event], .rings = rings});
+	configure_event(counter, event, rings);
 	if (register_try_write(number, register_read(number) |
 					       (general ? PERFEVTSEL_ANY_THREAD : FIXED_ANY_THREAD(counter->slot))))
 		return;
@@ -214,8 +203,8 @@ static void check_any_thread(struct trial *t, struct pmu_counter *counter, enum 
 		job.user = code == RING_USER;
 		trial_case(t, .counter = counter, .access = ring_names[rings],
 			   .workload = job.user ? "user code" : "the kernel");
-		check_count_within(t, "any-thread", &job, rings == code ? LOOP_PASSES / 20 : INT64_MIN,
-				   rings == code ? INT64_MAX : LOOP_PASSES / 20);
+		check_within(t, "any-thread", &job, rings == code ? LOOP_PASSES / 20 : INT64_MIN,
+			     rings == code ? INT64_MAX : LOOP_PASSES / 20);
 	}
 }
 
@@ -235,8 +224,7 @@ static void check_mixed_rings(struct trial *t, unsigned turn, bool user)
 	for_each_in_set(t->pmu, counter, able) {
 		if (!steady_event(counter, &event))
 			continue;
-		pmu_configure(counter, (struct pmu_setting){.event = t->pmu->events[event],
-							    .rings = 1 + (counter->index + turn) % RING_ALL});
+		configure_event(counter, event, 1 + (counter->index + turn) % RING_ALL);
 		job.counters |= counter_bit(counter);
 	}
 	measure_runs(t, &job, 1, &result);

@@ -8,8 +8,9 @@
  *
  * Sources: Intel SDM vol. 3 (2016), 18.15.1, 18.15.3, 18.15.5.2, 18.16.1, 18.16.2 and 18.23.1.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "pmu/x86/cesr.h"
 #include "pmu/x86/netburst.h"
 
@@ -80,9 +81,8 @@ static s64 count_flipped(struct trial *t, struct pmu_counter *counter, u32 flipp
 	bool netburst = pmu_is_netburst(t->pmu);
 	struct window window;
 	const struct job job = {&workload_straight, PASSES, flags & IN_USER, counter_bit(counter), &window};
-	struct measurement result;
 
-	pmu_configure(counter, pmu_setting_for(netburst ? EVENT_BRANCHES : EVENT_INSTRUCTIONS));
+	configure_event(counter, netburst ? EVENT_BRANCHES : EVENT_INSTRUCTIONS, RING_ALL);
 	pmu_open_window(job.counters, &window);
 	if (flags & IN_ESCR) {
 		u32 escr = t->pmu->driver->shared_selector(t->pmu, counter, &counter->setting.event);
@@ -93,8 +93,7 @@ static s64 count_flipped(struct trial *t, struct pmu_counter *counter, u32 flipp
 	} else {
 		window.start.writes[0].value ^= netburst ? flipped : flipped << 16 * counter->slot;
 	}
-	measure_runs(t, &job, runs, &result);
-	return result.of[counter->index].count;
+	return measure_single(t, &job, runs);
 }
 
 /* With `other`, it adds a second count, in which those bits are flipped instead. */

@@ -13,8 +13,8 @@
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1; RING0_TRANS in Linux's event lists for Skylake and Sandy Bridge.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
 #include "harness/patience.h"
 #include "kernel/machine.h"
 #include "lib/vendors.h"
@@ -32,14 +32,10 @@ static void expect_few(struct trial *t, const char *name, struct pmu_counter *co
 		       bool user)
 {
 	const struct job job = {&workload_straight, PASSES, user, counter_bit(counter), NULL};
-	struct measurement result;
 
 	pmu_configure(counter, setting);
-	measure_runs(t, &job, 1, &result);
-	if (result.of[counter->index].count > PASSES)
-		measure_runs(t, &job, STUBBORN_RUNS, &result);
 	trial_case(t, .counter = counter, .workload = user ? "user code" : "the kernel");
-	check_at_most(t, name, result.of[counter->index].count, PASSES);
+	check_within(t, name, &job, INT64_MIN, PASSES);
 }
 
 /* An edge comes once, at the start, so the counter itself is judged and not what it gains. */
@@ -142,7 +138,7 @@ static void crossed(struct trial *t)
 		"With an inverted mask, a counter also counts cycles in a ring that it leaves out, as Haswell's do. "
 		"perf's :u and :k figures for stall events are too high.");
 	/* A careless emulator reaches the last counter last. */
-	check_bits_apart(t, &t->pmu->counters[63 - __builtin_clzll(able)]);
+	check_bits_apart(t, pmu_first(t->pmu, set_end(able, true)));
 	if (pmu_is_intel(t->pmu))
 		check_ring_edges(t, able & t->pmu->events[EVENT_CYCLES].counters);
 }

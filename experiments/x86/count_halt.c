@@ -2,7 +2,7 @@
  * count.halt: a halted CPU counts no unhalted cycles and no instructions, and an overflow ends its halt.
  *
  * 1. On each counter, count each steady event, and branches, over a halt. Expect a small share of what as long a loop
- * would give. Expect the same of the cycles that an inverted mask counts.
+ *    would give. Expect the same of the cycles that an inverted mask counts.
  * 2. With an interrupt pending, count HLT against a NOP. Expect it to be one instruction. Expect as much of a HLT
  *    that has to wait for its interrupt.
  * 3. Overflow a counter on each instruction up to a HLT. Expect the interrupt before the timer that would end the halt.
@@ -12,9 +12,10 @@
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.2, for what stops the unhalted cycles; KVM's kvm_vcpu_has_events(), which
  * decides what wakes a guest.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
 #include "harness/listener.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "harness/x86/workloads.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
@@ -99,13 +100,19 @@ static void check_no_surplus(struct trial *t, const struct pmu_counter *counter,
 	check_between(t, "hlt-counts-once", surplus, entries ? -1 : 0, entries ? 2 : 0);
 }
 
+/* Twins take turns. Two runs of each will do if their least counts agree. */
+static bool twins_go_on(unsigned run, const s64 least[2])
+{
+	return run < 4 || (run < 2 * MEASURE_RUNS && least[0] != least[1]);
+}
+
 static void check_one_instruction(struct trial *t, struct pmu_counter *counter)
 {
 	const struct workload *const twins[] = {&halt, &no_halt};
 	s64 least[] = {INT64_MAX, INT64_MAX};
 
-	pmu_configure(counter, pmu_setting_for(EVENT_INSTRUCTIONS));
-	for (unsigned run = 0; run < 2 * MEASURE_RUNS; run++) {
+	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
+	for (unsigned run = 0; twins_go_on(run, least); run++) {
 		apic_send(apic_id(), VECTOR_NOTHING);
 		ticks_wait(ticks_in_microseconds(20));
 		s64 count = count_once(counter, twins[run % 2]);
@@ -128,7 +135,7 @@ static void check_sleep_adds_nothing(struct trial *t, const struct pmu_counter *
 	u64 ticks = timer_period_from(ticks_in_microseconds(SLEEP_MICROSECONDS));
 	s64 least[] = {INT64_MAX, INT64_MAX};
 
-	for (unsigned run = 0; run < 2 * MEASURE_RUNS; run++) {
+	for (unsigned run = 0; twins_go_on(run, least); run++) {
 		timer_start(ticks, ring);
 		ticks_wait(run % 2 ? ticks * 5 / 4 : 0);
 		s64 count = count_once(counter, &halt);
@@ -166,7 +173,6 @@ static void check_wakes(struct trial *t, struct pmu_counter *counter, u64 period
 static void check_hlt(struct trial *t)
 {
 	struct pmu_counter *counter = trial_counter(t, EVENT_INSTRUCTIONS, PMU_SAMPLES);
-	struct measurement empty;
 
 	if (!counter || apic_obstacle())
 		return;
@@ -175,9 +181,7 @@ static void check_hlt(struct trial *t)
 	interrupts_enable(false);
 	check_one_instruction(t, counter);
 	check_sleep_adds_nothing(t, counter);
-	measure_runs(t, &(struct job){.workload = &workload_empty, .counters = counter_bit(counter)}, MEASURE_RUNS,
-		     &empty);
-	s64 to_hlt = empty.of[counter->index].overhead - window_lead_out + 2;
+	s64 to_hlt = measure_overhead(t, counter) - window_lead_out + 2;
 
 	for (s64 period = MAX(to_hlt - 1, (s64)t->pmu->least_period); period <= MIN(to_hlt, LEAD_IN_MOST); period++)
 		check_wakes(t, counter, (u64)period);
@@ -205,8 +209,7 @@ static void halted(struct trial *t)
 		for (unsigned i = 0; i < ARRAY_SIZE(events); i++)
 			if (pmu_can_count(counter, events[i]))
 				check_still(t, counter, events[i], false);
-	struct pmu_counter *masked =
-		pmu_first(t->pmu, t->pmu->events[EVENT_BRANCHES].counters & pmu_counters_with(t->pmu, PMU_QUALIFIERS));
+	struct pmu_counter *masked = first_able(t->pmu, EVENT_BRANCHES, PMU_QUALIFIERS);
 
 	if (masked)
 		check_still(t, masked, EVENT_BRANCHES, true);

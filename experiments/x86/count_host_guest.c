@@ -8,42 +8,42 @@
  * HostOnly alone is not tried: hardware then counts nothing while SVM is off, and a hypervisor may well count. Only
  * Linux's comments vouch for the rest, so a miss only warns. Sources: amd_core_hw_config() and amd_pmu_disable_virt().
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "pmu/x86/selector.h"
 
 #define PASSES 1000
 #define PERF_CTL_GUEST_ONLY BIT(40)
 #define PERF_CTL_HOST_ONLY BIT(41)
 #define BOTH (PERF_CTL_GUEST_ONLY | PERF_CTL_HOST_ONLY)
-#define PERF_CTL_EDGE BIT(18)
-#define PERF_CTL_INV BIT(23)
-#define CNT_MASK(events) ((u64)(events) << 24)
-#define EVERY_CYCLE (PERF_CTL_INV | CNT_MASK(3))
+#define CNT_MASK(events) ((u64)(events) << PERFEVTSEL_CMASK_SHIFT)
+#define EVERY_CYCLE (PERFEVTSEL_INV | CNT_MASK(3))
 /* This turns the event for branches into 0x3F, and sets each bit of the unit mask and the counter mask. */
-#define EVERY_OTHER_BIT (PERF_CTL_INV | CNT_MASK(0xff) | PERFEVTSEL_INT | 0xfffd)
+#define EVERY_OTHER_BIT (PERFEVTSEL_INV | CNT_MASK(0xff) | PERFEVTSEL_INT | 0xfffd)
 
-static s64 count_with(struct trial *t, struct pmu_counter *counter, u64 bits)
+static s64 count_with(struct trial *t, struct pmu_counter *counter, u64 bits, s64 least, s64 most)
 {
-	struct pmu_setting setting = pmu_setting_for(EVENT_BRANCHES);
+	configure_raw(counter, t->pmu->events[EVENT_BRANCHES].code ^ bits);
+	return measure_within(t, &(struct job){&workload_loop, PASSES, .counters = counter_bit(counter)}, least, most);
+}
 
-	setting.event.code ^= bits;
-	pmu_configure(counter, setting);
-	return measure_one(t, counter, &workload_loop, PASSES, false);
+static void check_guest_only(struct trial *t, const char *name, struct pmu_counter *counter, u64 bits)
+{
+	check_at_most(t, name, count_with(t, counter, PERF_CTL_GUEST_ONLY | bits, INT64_MIN, PASSES / 10), PASSES / 10);
 }
 
 /* An inverted mask counts cycles whatever the event, so with one the event number's high bits can be tried too. */
 static void check_other_fields(struct trial *t, struct pmu_counter *counter)
 {
 	static const u64 fields[] = {
-		CNT_MASK(1),	       PERF_CTL_EDGE,	      EVERY_CYCLE,	     EVERY_CYCLE | BIT(32),
+		CNT_MASK(1),	       PERFEVTSEL_EDGE,	      EVERY_CYCLE,	     EVERY_CYCLE | BIT(32),
 		EVERY_CYCLE | BIT(33), EVERY_CYCLE | BIT(34), EVERY_CYCLE | BIT(35), EVERY_OTHER_BIT,
 	};
 
 	for (unsigned i = 0; i < ARRAY_SIZE(fields); i++) {
 		trial_case(t, .counter = counter, VALUE(fields[i]));
-		check_at_most(t, "guest-only-qualified", count_with(t, counter, PERF_CTL_GUEST_ONLY | fields[i]),
-			      PASSES / 10);
+		check_guest_only(t, "guest-only-qualified", counter, fields[i]);
 	}
 }
 
@@ -63,8 +63,10 @@ static void host_guest(struct trial *t)
 		if (!selector || (selector->optional & BOTH) != BOTH || !pmu_can_count(counter, EVENT_BRANCHES) ||
 		    register_try_write(selector->number, BOTH) || register_read(selector->number) != BOTH)
 			continue;
-		check_at_least(t, "both-modes", count_with(t, counter, BOTH), count_with(t, counter, 0) / 2);
-		check_at_most(t, "guest-only", count_with(t, counter, PERF_CTL_GUEST_ONLY), PASSES / 10);
+		s64 least = count_with(t, counter, 0, PASSES, PASSES) / 2;
+
+		check_at_least(t, "both-modes", count_with(t, counter, BOTH, least, INT64_MAX), least);
+		check_guest_only(t, "guest-only", counter, 0);
 		if (!any)
 			check_other_fields(t, counter);
 		any = true;

@@ -8,8 +8,9 @@
  *
  * Source: check_for_zen_speclockmap() in rr's src/PerfCounters_x86.h.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "harness/x86/workloads.h"
 #include "kernel/machine.h"
 #include "lib/vendors.h"
@@ -28,8 +29,7 @@ static bool speculates(struct trial *t)
 	check_advise(t, "speculative-locks",
 		     "This Zen core speculates past locked instructions, so counts of contended code vary and rr will "
 		     "diverge. Setting bit 54 of MSR 0xC0011020 on the host turns that off.");
-	pmu_configure(counter,
-		      (struct pmu_setting){.event = pmu_raw_event(SPEC_LOCK_MAP_COMMIT, 0), .rings = RING_ALL});
+	configure_raw(counter, SPEC_LOCK_MAP_COMMIT);
 	s64 locks = measure_one(t, counter, &workload_locked, PASSES, false);
 
 	trial_case(t, .counter = counter, .workload = locks ? "speculating" : NULL);
@@ -52,8 +52,8 @@ static void lock_speculation(struct trial *t)
 		for_each_exact_event(t, counter, event) {
 			s64 expected = workload_events(&workload_locked, event, PASSES);
 
-			pmu_configure(counter, pmu_setting_for(event));
-			check_count(t, event_name(event), measure_one_against(t, &job, expected), expected);
+			configure_event(counter, event, RING_ALL);
+			check_exact(t, event_name(event), &job, expected);
 		}
 		pmu_release(counter);
 	}

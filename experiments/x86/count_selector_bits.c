@@ -13,8 +13,9 @@
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1 and 18.11.5; check_for_kvm_in_txcp_bug() in rr's src/PerfCounters_x86.h;
  * Linux's hsw_hw_config() and intel_tfa_commit_scheduling().
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
+#include "harness/setup.h"
 #include "kernel/x86/cpu.h"
 #include "pmu/x86/intel.h"
 #include "pmu/x86/selector.h"
@@ -28,16 +29,14 @@
 #define CPUID_7_EDX_TSX_FORCE_ABORT BIT(13)
 
 /* The workload has near branches of every kind, so no other event comes to the same number. */
-static bool counts_all_branches(struct trial *t, struct pmu_counter *counter, u64 flipped, unsigned runs)
+static bool counts_all_branches(struct trial *t, struct pmu_counter *counter, u64 flipped)
 {
 	const struct job job = {.workload = &workload_branchy, .passes = PASSES, .counters = counter_bit(counter)};
 	struct pmu_setting setting = pmu_setting_for(EVENT_BRANCHES);
-	struct measurement result;
 
 	setting.event.code ^= flipped;
 	pmu_configure(counter, setting);
-	measure_runs(t, &job, runs, &result);
-	return result.of[counter->index].count == workload_events(job.workload, EVENT_BRANCHES, PASSES);
+	return measure_single(t, &job, 2) == workload_events(job.workload, EVENT_BRANCHES, PASSES);
 }
 
 static void flip_event_bits(struct trial *t, struct pmu_counter *counter, u64 writable)
@@ -49,10 +48,10 @@ static void flip_event_bits(struct trial *t, struct pmu_counter *counter, u64 wr
 	if (!cpu_vendor_is("GenuineIntel"))
 		bits &= ~0x20ULL;
 	for (unsigned bit = 0; bit < 64; bit++)
-		if ((bits & BIT(bit)) && counts_all_branches(t, counter, BIT(bit), 2))
+		if ((bits & BIT(bit)) && counts_all_branches(t, counter, BIT(bit)))
 			ignored |= BIT(bit);
 	/* An emulator that forgets to shift the high bits adds them to the low ones, and so takes 0x2C0 for 0xC2. */
-	if ((bits & PERF_CTL_EVENT_SELECT_8) && counts_all_branches(t, counter, PERF_CTL_EVENT_SELECT_9 | BIT(1), 2))
+	if ((bits & PERF_CTL_EVENT_SELECT_8) && counts_all_branches(t, counter, PERF_CTL_EVENT_SELECT_9 | BIT(1)))
 		ignored |= PERF_CTL_EVENT_SELECT_9;
 	check_bits(t, "ignored-event-bits", ignored, 0);
 }
@@ -62,8 +61,8 @@ static void flip_unit_mask(struct trial *t, struct pmu_counter *counter)
 {
 	unsigned effective = 0;
 
-	for (unsigned bit = 8; bit < 16; bit++)
-		effective += !counts_all_branches(t, counter, BIT(bit), 2);
+	for (unsigned bit = 8; bit < 16 && !effective; bit++)
+		effective += !counts_all_branches(t, counter, BIT(bit));
 	check_at_least(t, "unit-mask-bits-with-effect", effective, 1);
 }
 
@@ -72,13 +71,14 @@ static void count_with(struct trial *t, struct pmu_counter *counter, const char 
 {
 	struct pmu_setting setting = pmu_setting_for(EVENT_BRANCHES);
 	/* AnyThread adds the sibling's branches, which may vary between the runs that are subtracted. */
-	unsigned long passes = bit == PERFEVTSEL_ANY_THREAD ? 100000 : 2000;
+	const struct job job = {&workload_loop, bit == PERFEVTSEL_ANY_THREAD ? 100000 : 2000,
+				.counters = counter_bit(counter)};
 
 	setting.event.code |= bit;
 	setting.interrupt = interrupt;
 	pmu_load(counter, 0x7fffffff);
 	pmu_configure(counter, setting);
-	check_at_least(t, name, measure_one(t, counter, &workload_loop, passes, false), (s64)passes / 2);
+	check_within(t, name, &job, (s64)job.passes / 2, INT64_MAX);
 }
 
 static void count_any_thread(struct trial *t, struct pmu_counter *counter, const struct pmu_register *selector)
@@ -114,7 +114,7 @@ static void check_transactions(struct trial *t, struct pmu_counter *counter)
 
 static void selector_bits(struct trial *t)
 {
-	if (!(t->pmu->events[EVENT_BRANCHES].counters & pmu_counters_with(t->pmu, PMU_QUALIFIERS))) {
+	if (!counters_able(t->pmu, EVENT_BRANCHES, PMU_QUALIFIERS)) {
 		trial_skip(t, "no counter with such a selector can count branches");
 		return;
 	}

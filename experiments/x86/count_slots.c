@@ -4,14 +4,15 @@
  * 1. Count it over code with unpredictable branches, which must lose slots to the front end and to speculation. Expect
  *    some.
  * 2. Count it on a general and a fixed counter at once, over that code and over CPUIDs, which take many cycles and
- * retire little. Expect the two to agree.
+ *    retire little. Expect the two to agree.
  *
  * None of them is exact, so a miss only warns. Source: Linux's intel_skt_event_constraints, which lets either kind of
  * counter take these events.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/x86/workloads.h"
 
 #define PASSES 2000
@@ -41,23 +42,24 @@ static void slots(struct trial *t)
 	check_advise(t, "counters-agree",
 		     "Two counters give different counts of one event. perf's figure depends on where it lands.");
 	for (enum event_id event = EVENT_BAD_SPECULATION; event <= EVENT_RETIRING; event++) {
-		const struct pmu_setting setting = {.event = t->pmu->events[event], .rings = RING_USER};
-		counter_set able = setting.event.counters;
-		struct pmu_counter *general = pmu_first(t->pmu, able & pmu_counters_with(t->pmu, PMU_GENERAL));
-		struct pmu_counter *fixed = pmu_first(t->pmu, able & pmu_counters_with(t->pmu, PMU_FIXED));
+		struct pmu_counter *general = first_able(t->pmu, event, PMU_GENERAL);
+		struct pmu_counter *fixed = first_able(t->pmu, event, PMU_FIXED);
+		counter_set able = counters_able(t->pmu, event, 0);
 
-		for_each_in_set(t->pmu, counter, able & pmu_counters_with(t->pmu, 0)) {
-			pmu_configure(counter, setting);
+		for_each_in_set(t->pmu, counter, able) {
+			const struct job job = {&workload_unpredictable, PASSES, true,
+						.counters = counter_bit(counter)};
+
+			configure_event(counter, event, RING_USER);
 			trial_case(t, .counter = counter, .event = event_name(event));
-			check_at_least(t, "advances", measure_one(t, counter, &workload_unpredictable, PASSES, true),
-				       PASSES / 40);
+			check_at_least(t, "advances", measure_single(t, &job, MEASURE_RUNS), PASSES / 40);
 		}
 		if (general && fixed) {
 			trial_case(t, .counter = general, .event = event_name(event));
 			compare(t, general, fixed, &workload_unpredictable, PASSES);
 			compare(t, general, fixed, &workload_cpuids, TRAPPED_PASSES);
 		}
-		release_all(t, able & pmu_counters_with(t->pmu, 0));
+		release_all(t, able);
 	}
 	if (!t->test_case.counter)
 		trial_skip(t, "this PMU has no event for how slots are spent");

@@ -9,6 +9,7 @@
  * Linux's flip_smm_bit(), and the event ls_smi_rx in perf's tables for Zen.
  */
 #include "harness/experiment.h"
+#include "harness/setup.h"
 #include "harness/workload.h"
 #include "kernel/machine.h"
 #include "lib/vendors.h"
@@ -31,7 +32,7 @@ static struct pmu_counter *start_amd_smi_counter(struct trial *t)
 
 	if (!counter || !vendor_is_amd(machine.vendor) || machine.family < 0xf)
 		return NULL;
-	pmu_configure(counter, (struct pmu_setting){.event = pmu_raw_event(LS_SMI_RX, 0), .rings = RING_ALL});
+	configure_raw(counter, LS_SMI_RX);
 	pmu_run(t->pmu->running | counter_bit(counter));
 	return counter;
 }
@@ -73,7 +74,7 @@ static void smi(struct trial *t)
 
 	if (!user_only)
 		return;
-	pmu_configure(user_only, (struct pmu_setting){.event = t->pmu->events[event], .rings = RING_USER});
+	configure_event(user_only, event, RING_USER);
 	pmu_run(counter_bit(user_only));
 	struct watch seen = watch(t, user_only, start_amd_smi_counter(t));
 

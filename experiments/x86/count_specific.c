@@ -14,9 +14,10 @@
  * Source: the event lists in Linux's tools/perf/pmu-events/arch/x86, and its amd_hw_cache_event_ids.
  * Before Zen, the codes of far branches and interrupts are the Athlon's.
  */
+#include "harness/bounds.h"
 #include "harness/experiment.h"
-#include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
 #include "kernel/x86/apic.h"
@@ -77,17 +78,12 @@ static const struct specific before_zen[EVENTS_MAX] = {
 	{"data-misses", 0x0141, MISSING, 0, IN(PLAIN) | IN(UNPREDICTABLE)},
 };
 
-/* One run settles most cases. */
 static s64 count_within(struct trial *t, struct pmu_counter *counter, u64 code, enum loop loop, s64 least, s64 most)
 {
 	const struct job job = {workload_named(loops[loop]), PASSES, .counters = counter_bit(counter)};
-	struct measurement result;
 
-	pmu_configure(counter, (struct pmu_setting){.event = pmu_raw_event(code, 0), .rings = RING_ALL});
-	measure_runs(t, &job, 1, &result);
-	if (result.of[counter->index].count < least || result.of[counter->index].count > most)
-		measure_runs(t, &job, MEASURE_RUNS, &result);
-	return result.of[counter->index].count;
+	configure_raw(counter, code);
+	return measure_within(t, &job, least, most);
 }
 
 static bool check_quiet(struct trial *t, struct pmu_counter *counter, const struct specific *event)
@@ -105,17 +101,22 @@ static bool check_quiet(struct trial *t, struct pmu_counter *counter, const stru
 	return quiet;
 }
 
-/* Each of these events shares its number with others that the loop lacks, or with none. */
+/* Each of these events shares its number with others that the loop lacks, or with none. One run of each mask usually
+ * finds one. */
 static void check_unit_mask(struct trial *t, struct pmu_counter *counter, const char *name, u64 code, enum loop loop)
 {
+	const struct job job = {workload_named(loops[loop]), PASSES, .counters = counter_bit(counter)};
 	s64 provoked = count_within(t, counter, code, loop, INT64_MIN, INT64_MAX);
 	bool stops = false;
 
 	if (provoked < PASSES / 4)
 		return;
-	for (unsigned bit = 16; bit-- > 8 && !stops;)
-		stops = count_within(t, counter, (code & PERFEVTSEL_EVENT) | BIT(bit), loop, INT64_MIN, provoked / 4) <=
-			provoked / 4;
+	for (unsigned runs = 1; runs <= MEASURE_RUNS && !stops; runs += MEASURE_RUNS - 1) {
+		for (unsigned bit = 16; bit-- > 8 && !stops;) {
+			configure_raw(counter, (code & PERFEVTSEL_EVENT) | BIT(bit));
+			stops = measure_single(t, &job, runs) <= provoked / 4;
+		}
+	}
 	trial_case(t, .counter = counter, .event = name);
 	check_that(t, "unit-mask", stops, "some unit mask to stop it", stops ? "one does" : "it counts with each");
 }

@@ -24,6 +24,7 @@
 #include "experiments/x86/facility.h"
 #include "experiments/x86/pebs.h"
 #include "harness/listener.h"
+#include "harness/setup.h"
 #include "harness/x86/workloads.h"
 #include "kernel/machine.h"
 #include "pmu/x86/intel_registers.h"
@@ -272,7 +273,7 @@ static bool overflow_once(const struct freeze_case *wanted)
 		return pebs_interrupt_once(overflowing);
 	listener_arm(&listener, OVERFLOW_PERIOD);
 	if (!wanted->interrupts)
-		pmu_configure(overflowing, pmu_setting_for(EVENT_INSTRUCTIONS));
+		configure_event(overflowing, EVENT_INSTRUCTIONS, RING_ALL);
 	listener_start(&listener);
 	if (wanted->interrupts)
 		listener_await(freezing, &listener);

@@ -14,6 +14,7 @@
  */
 #include "harness/experiment.h"
 #include "harness/measure.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
 #include "pmu/x86/netburst.h"
 
@@ -42,7 +43,7 @@ static counter_set await_cascade(struct trial *t, const struct pmu_counter *sour
 	for_each_in_set(t->pmu, counter, t->pmu->events[event].counters) {
 		if ((counter->slot < 16 ? counter->slot ^ 2 : counter->slot - 2) != source->slot)
 			continue;
-		pmu_configure(counter, pmu_setting_for(event));
+		configure_event(counter, event, RING_ALL);
 		set_in_cccr(counter, CCCR_CASCADE);
 		waiting |= counter_bit(counter);
 	}
@@ -97,8 +98,7 @@ static void check_in_handler(struct trial *t, struct pmu_counter *counter, enum 
 	unsigned unflagged = 0;
 	struct sampler sampler = {.limit = 1, .on_overflow = count_unflagged, .context = &unflagged};
 
-	sampler_attach(&sampler);
-	sampler_add(&sampler, counter, pmu_setting_for(event), SHOT_PERIOD);
+	sampler_begin(&sampler, counter, event, SHOT_PERIOD);
 	pmu_run(counter_bit(counter));
 	/* The handler loads no short period, since its clearing of OVF could then wipe out the next overflow's. */
 	for (unsigned served = 1; await_overflows(&sampler, counter, served) && served < INTERRUPTS; served++)

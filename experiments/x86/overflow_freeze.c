@@ -12,6 +12,7 @@
  */
 #include "harness/experiment.h"
 #include "harness/measure.h"
+#include "harness/setup.h"
 #include "harness/shot.h"
 #include "kernel/machine.h"
 #include "pmu/x86/intel.h"
@@ -49,9 +50,9 @@ static bool look_in_handler(struct sampler *sampler, struct pmu_counter *counter
 
 static void run_past_overflow(struct pmu_counter *counter, enum event_id event, const struct freeze *freeze)
 {
-	pmu_configure(freeze->companion, pmu_setting_for(freeze->event));
+	configure_event(freeze->companion, freeze->event, RING_ALL);
 	pmu_run(counter_bit(counter) | counter_bit(freeze->companion));
-	workload_run(&workload_loop, passes_for(event, SHOT_PERIOD + SKID_ALLOWANCE));
+	run_events(event, SHOT_PERIOD + SKID_ALLOWANCE, 0, false);
 }
 
 /* Releasing a counter writes IA32_PERF_GLOBAL_CTRL, which ends the freeze before version 4. */
@@ -66,8 +67,7 @@ static s64 freeze_once(struct trial *t, struct pmu_counter *counter, enum event_
 {
 	struct sampler sampler = {.limit = 1, .on_overflow = look_in_handler, .context = freeze};
 
-	sampler_attach(&sampler);
-	sampler_add(&sampler, counter, pmu_setting_for(event), SHOT_PERIOD);
+	sampler_begin(&sampler, counter, event, SHOT_PERIOD);
 	run_past_overflow(counter, event, freeze);
 	bool interrupted = await_overflows(&sampler, counter, 1);
 
@@ -83,7 +83,7 @@ static void check_unasked(struct trial *t, struct pmu_counter *counter, enum eve
 			  const struct freeze *freeze)
 {
 	pmu_load(counter, SHOT_PERIOD);
-	pmu_configure(counter, pmu_setting_for(event));
+	configure_event(counter, event, RING_ALL);
 	run_past_overflow(counter, event, freeze);
 	check_at_least(t, "only-on-pmi", companion_gain(freeze), least_gain(freeze));
 	thaw(t->pmu);

@@ -10,10 +10,7 @@
  * 4. Expect the control registers to read back.
  * A counter of cycles or slots need only make several records.
  *
- * pebs.buffer expects the interrupt and the status bit at the threshold and not before, no record past the maximum, and
- * none from a ring or a counter that was not asked for. With the freeze on PMI, it expects none after the interrupt.
- *
- * Both expect no write outside the buffer. Under a hypervisor, an address that is not the guest's fails.
+ * It expects no write outside the buffer. Under a hypervisor, an address that is not the guest's fails.
  *
  * Sources: Intel SDM vol. 3 (2016), 18.8.1.1; Linux's arch/x86/events/intel/ds.c.
  */
@@ -29,9 +26,6 @@
 #include "pmu/x86/intel_registers.h"
 #include "pmu/x86/lbr.h"
 
-/* The first period differs, so that a counter which goes back to it, and not to its reset value, shows. */
-#define FIRST_PERIOD 400
-#define PERIOD 1000
 #define RECORDS 4
 /* The way into the loop and out of it makes fewer events than this. */
 #define LEAD_EVENTS 100
@@ -51,8 +45,6 @@ enum {
 
 struct pebs pebs;
 static struct lbr lbr; /* absent, unless it is to record the loop */
-static volatile unsigned interrupts;
-static volatile u64 acknowledged;
 
 static bool counts(const struct pmu_counter *counter, enum event_id event)
 {
@@ -155,8 +147,7 @@ static s64 instructions_left(const struct pebs_record *record)
 	       (place ? MARKED_INSTRUCTIONS - place : 0);
 }
 
-/* Returns the number of records. The index must have moved by whole ones, and none may be a hypervisor's. */
-static unsigned count_records(const struct pebs_request *request)
+unsigned pebs_count_records(const struct pebs_request *request)
 {
 	unsigned size;
 	s64 written = pebs_written(&size);
@@ -197,11 +188,11 @@ static void sample(const void *context)
 	pebs_stop(request);
 	if (!expect_recorded(pebs_written(&size)))
 		return;
-	unsigned records = count_records(request);
+	unsigned records = pebs_count_records(request);
 
 	expect_between("period", records, exact ? periods : 2, exact ? periods : request->capacity);
 	if (exact)
-		expect_between("reload", past + PERIOD / 2, -(s64)periods * PEBS_ARMING_EVENTS, LEAD_EVENTS);
+		expect_between("reload", past + PEBS_PERIOD / 2, -(s64)periods * PEBS_ARMING_EVENTS, LEAD_EVENTS);
 	for (unsigned i = 0; i < records; i++) {
 		const struct pebs_record record = pebs_read(&pebs, request, i);
 
@@ -225,14 +216,14 @@ static void sample(const void *context)
 			expect_between("period",
 				       (left - instructions_left(&record)) /
 					       (any_instruction ? 1 : MARKED_INSTRUCTIONS),
-				       PERIOD, PERIOD + PEBS_ARMING_EVENTS);
+				       PEBS_PERIOD, PEBS_PERIOD + PEBS_ARMING_EVENTS);
 		left = instructions_left(&record);
 	}
 }
 
 static struct pebs_request request_for(struct pmu_counter *counter, unsigned records, u32 groups)
 {
-	return (struct pebs_request){counter,	      RING_ALL, FIRST_PERIOD, PERIOD, .capacity = records + 1,
+	return (struct pebs_request){counter,	      RING_ALL, PEBS_FIRST_PERIOD, PEBS_PERIOD, .capacity = records + 1,
 				     .groups = groups};
 }
 
@@ -272,12 +263,8 @@ static void check_groups(struct trial *t, counter_set counters)
 
 static void check_controls(struct trial *t)
 {
-	u64 enable = 0, present = 0;
+	u64 enable = global_bits(t->pmu, pebs.counters), present = global_bits(t->pmu, ALL_COUNTERS);
 
-	for_each_in_set(t->pmu, counter, ALL_COUNTERS) {
-		present |= counter->status_bit;
-		enable |= pebs.counters & counter_bit(counter) ? counter->status_bit : 0;
-	}
 	check_control(t, "PEBS_ENABLE", IA32_PEBS_ENABLE, enable, (u32)(~present & (present + 1)));
 	if (pebs.adaptive)
 		check_control(t, "PEBS_DATA_CFG", MSR_PEBS_DATA_CFG, PEBS_DATA_CFG_BITS,
@@ -315,115 +302,6 @@ static void records(struct trial *t)
 	check_controls(t);
 }
 
-/*
- * It comes by a vector, so that a foreign NMI is not taken for it. From Haswell, it may come again if LVTPC is unmasked
- * before the status is cleared (Linux, intel_pmu_handle_irq).
- */
-static bool count_interrupt(const struct interrupted *at)
-{
-	if (!at->maskable)
-		return false;
-	acknowledged |= register_read(IA32_PERF_GLOBAL_STATUS) & GLOBAL_STATUS_OVF_DS_BUFFER;
-	register_write(IA32_PERF_GLOBAL_OVF_CTRL, acknowledged);
-	if (++interrupts < LISTENER_STORM)
-		pmi_unmask();
-	return true;
-}
-
-struct buffer_case {
-	const char *name;
-	u8 periods, threshold, least, most; /* the last two are records */
-	u8 rings;
-	bool user, disabled, freezes;
-};
-
-#define THRESHOLD 3
-#define CAPACITY 4
-
-/* The SDM puts the maximum a byte past the last record, and Linux at its end. So a core may stop one short. */
-static const struct buffer_case buffer_cases[] = {
-	{"at-threshold", THRESHOLD, THRESHOLD, THRESHOLD, THRESHOLD, RING_KERNEL, false, false, false},
-	{"below-threshold", THRESHOLD - 1, THRESHOLD, THRESHOLD - 1, THRESHOLD - 1, RING_USER, true, false, false},
-	{"full", CAPACITY + 2, 0, CAPACITY - 1, CAPACITY, RING_ALL, false, false, false},
-	{"other-ring", 2, 1, 0, 0, RING_USER, false, false, false},
-	{"other-counter", 2, 1, 0, 0, RING_ALL, false, true, false},
-	/* The freeze stays asked for until the reset, so this comes last. */
-	{"freeze", 3, 1, 1, 1, RING_ALL, false, false, true},
-};
-
-static struct pebs_request buffer_request;
-
-/* Returns the global status, with what the handler cleared. */
-static u64 fill_buffer(struct pmu_counter *counter, const struct buffer_case *wanted)
-{
-	const struct pmu_counter *other = pmu_first(pmu_here(), pebs.counters & ~counter_bit(counter));
-
-	buffer_request = (struct pebs_request){counter,		  wanted->rings, FIRST_PERIOD, PERIOD,
-					       wanted->threshold, CAPACITY,	 .basic = true};
-	interrupts = 0;
-	acknowledged = 0;
-	pmi_attach(PMI_VECTOR, count_interrupt);
-	pebs_start(&pebs, &buffer_request);
-	if (wanted->disabled)
-		register_write(IA32_PEBS_ENABLE, other ? other->status_bit : 0);
-	pebs_run(&buffer_request, wanted->periods, wanted->user);
-	await_stragglers();
-	pmi_detach();
-	return pebs_stop(&buffer_request) | acknowledged;
-}
-
-bool pebs_interrupt_once(struct pmu_counter *counter)
-{
-	fill_buffer(counter, buffer_cases);
-	return interrupts;
-}
-
-static void watch_buffer(const void *context)
-{
-	const struct buffer_case *wanted = context;
-	struct pmu_counter *counter = buffer_request.counter;
-	u64 status = fill_buffer(counter, wanted);
-	bool reached = wanted->threshold && wanted->least >= wanted->threshold;
-	unsigned size;
-
-	if (wanted->least && !expect_recorded(pebs_written(&size)))
-		return;
-	expect_between("records", count_records(&buffer_request), wanted->least, wanted->most);
-	/* No source says the same of every core's signals when the buffer is full. */
-	if (!wanted->threshold)
-		return;
-	expect_equal("interrupt", interrupts, reached);
-	expect_bits("status", status & GLOBAL_STATUS_OVF_DS_BUFFER, reached ? GLOBAL_STATUS_OVF_DS_BUFFER : 0);
-	if (wanted->least)
-		expect_bits("overflow-cleared", status & counter->status_bit, 0);
-}
-
-/* overflow.freeze reports a hypervisor that refuses or drops the bit. */
-static bool ask_for_freeze(void)
-{
-	return !register_try_write(IA32_DEBUGCTL, register_read(IA32_DEBUGCTL) | DEBUGCTL_FREEZE_PERFMON_ON_PMI) &&
-	       (register_read(IA32_DEBUGCTL) & DEBUGCTL_FREEZE_PERFMON_ON_PMI);
-}
-
-static void buffer(struct trial *t)
-{
-	buffer_request.counter = pebs_open(t);
-	check_advise(t, "overflow-cleared",
-		     "A record leaves its counter's overflow flagged. Linux ignores that; other handlers may see a "
-		     "second sample.");
-	for (unsigned i = 0; buffer_request.counter && i < ARRAY_SIZE(buffer_cases); i++) {
-		if (buffer_cases[i].freezes && !ask_for_freeze())
-			return;
-		trial_case(t, .counter = buffer_request.counter, .workload = buffer_cases[i].name);
-		if (!attempt(t, watch_buffer, &buffer_cases[i]))
-			return;
-	}
-}
-
 EXPERIMENT("pebs.records", records, "Each counter makes one PEBS record a period, with the program's own state",
 	   .needs = PMU_COUNTS, .bears = BEARS_SAMPLING,
 	   .meaning = "perf's precise events (:p, :pp) lose samples, or give wrong addresses or registers.");
-EXPERIMENT(
-	"pebs.buffer", buffer, "The PEBS buffer interrupts at its threshold, and ends at its maximum",
-	.needs = PMU_SAMPLES, .bears = BEARS_SAMPLING,
-	.meaning = "perf's precise samples are lost or come unasked, or PEBS overwrites memory that is not its own.");

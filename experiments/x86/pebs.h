@@ -12,6 +12,10 @@
 #include "harness/trial.h"
 #include "pmu/x86/pebs.h"
 
+/* The first period differs, so that a counter which goes back to it, and not to its reset value, shows. */
+#define PEBS_FIRST_PERIOD 400
+#define PEBS_PERIOD 1000
+
 extern const char marked_xmm_code[], marked_code[], marked_decrement[], marked_filler[], marked_branch[];
 
 /* The description of the PEBS that is open. */
@@ -21,6 +25,8 @@ extern struct pebs pebs;
 struct pmu_counter *pebs_open(struct trial *t);
 /* Runs the loop, with the request's counter started, for so many periods and a half. */
 void pebs_run(const struct pebs_request *request, unsigned periods, bool user);
+/* Returns the number of records. It expects the index to have moved by whole ones, and none to be a hypervisor's. */
+unsigned pebs_count_records(const struct pebs_request *request);
 /* Returns whether a record on this counter raised the buffer's interrupt. */
 bool pebs_interrupt_once(struct pmu_counter *counter);
 

@@ -7,6 +7,7 @@
 #include "experiments/x86/facility.h"
 #include "experiments/x86/pebs.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "harness/timing.h"
 #include "kernel/time.h"
 #include "lib/stats.h"
@@ -80,16 +81,12 @@ static void time_records(const void *unused)
 static void time_interrupts(const void *unused)
 {
 	struct pmu_counter *counter = request.counter;
-	struct register_list rearm = {0};
 	struct sampler sampler = {.limit = 1};
 
 	(void)unused;
-	sampler_attach(&sampler);
-	sampler_add(&sampler, counter, pmu_setting_for(pebs_event(&pebs, counter)), PERIOD);
-	pmu_list_write(counter, pmu_load_value(counter, PERIOD), &rearm);
-	pmu_list_acknowledge(counter_bit(counter), &rearm);
+	sampler_begin(&sampler, counter, pebs_event(&pebs, counter), PERIOD);
 	take_interrupts();
-	pmi_attach_minimal(&rearm, true);
+	attach_minimal(counter, PERIOD);
 	time_samples(take_interrupts);
 	sampler_detach(&sampler);
 	if (!count)

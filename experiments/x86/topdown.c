@@ -17,6 +17,7 @@
  */
 #include "experiments/x86/facility.h"
 #include "harness/measure.h"
+#include "harness/setup.h"
 #include "pmu/x86/intel.h"
 #include "pmu/x86/intel_registers.h"
 #include "pmu/x86/metrics.h"
@@ -52,13 +53,6 @@ static void expect_follows(const struct spent *spent)
 	expect_between("follows", spent->of[1][METRIC_FRONT_END], PASSES / 40, INT64_MAX);
 }
 
-static struct pmu_counter *fixed_for(enum event_id event)
-{
-	struct pmu *pmu = pmu_here();
-
-	return pmu_first(pmu, pmu->events[event].counters & pmu_counters_with(pmu, PMU_FIXED));
-}
-
 static void count_slots(const void *unused)
 {
 	enum {
@@ -73,10 +67,9 @@ static void count_slots(const void *unused)
 
 	(void)unused;
 	for (unsigned i = 0; i < ARRAY_SIZE(events); i++) {
-		counters[i] = fixed_for(events[i]);
+		counters[i] = first_able(pmu_here(), events[i], PMU_FIXED);
 		if (counters[i]) {
-			pmu_configure(counters[i],
-				      (struct pmu_setting){pmu_here()->events[events[i]], .rings = RING_USER});
+			configure_event(counters[i], events[i], RING_USER);
 			set |= counter_bit(counters[i]);
 		}
 	}
@@ -107,7 +100,8 @@ static void fixed_slots(struct trial *t)
 {
 	advise(t);
 	check_advise(t, "width", "The slots are out of proportion to the cycles, so perf's top-down shares are wrong.");
-	if (pmu_is_intel(t->pmu) && (fixed_for(EVENT_SLOTS) || fixed_for(EVENT_BAD_SPECULATION)))
+	if (pmu_is_intel(t->pmu) &&
+	    (counters_able(t->pmu, EVENT_SLOTS, PMU_FIXED) || counters_able(t->pmu, EVENT_BAD_SPECULATION, PMU_FIXED)))
 		attempt(t, count_slots, NULL);
 	else
 		trial_skip(t, "no free fixed counter counts slots");
@@ -171,7 +165,7 @@ static void metrics(struct trial *t)
 	check_advise(t, "control",
 		     "The metrics do not stop, or do not go on from a restored value, so perf's shares jump when tasks "
 		     "switch.");
-	pmu_configure(slots, (struct pmu_setting){t->pmu->events[EVENT_SLOTS], .rings = RING_USER});
+	configure_event(slots, EVENT_SLOTS, RING_USER);
 	attempt(t, read_metrics, NULL);
 	time_reads(t, "metrics-read", (const u32[]){slots->reads[0].number, RDPMC_METRICS}, 2, true, COPIES);
 }

@@ -21,17 +21,6 @@
 
 #define PASSES 100000
 
-/* The event goes on a counter that is wired to CRU_ESCR2 or CRU_ESCR3, as those of branches are. */
-static void choose_non_sleep_ticks(const struct pmu *pmu, struct pmu_setting *setting)
-{
-	if (!pmu_is_netburst(pmu))
-		return;
-	*setting = pmu_setting_for(EVENT_WATCHDOG);
-	setting->event.counters &= pmu->events[EVENT_BRANCHES].counters;
-}
-
-REGISTER(watchdog_events, (&(const struct watchdog_event){choose_non_sleep_ticks}));
-
 static bool on_netburst(struct trial *t)
 {
 	if (!pmu_is_netburst(t->pmu))
@@ -46,7 +35,9 @@ static bool force_into_one_escr(struct trial *t, const struct pmu_setting settin
 	struct pmu_counter *profiler = pmu_first(t->pmu, pair & (pair - 1));
 	u64 counts[2];
 
-	for (unsigned beside = 0; beside < 2 && profiler; beside++) {
+	if (!profiler)
+		return false;
+	for (unsigned beside = 0; beside < 2; beside++) {
 		pmu_configure(watchdog, settings[WATCHDOG]);
 		pmu_write(watchdog, 0);
 		if (beside)
@@ -54,8 +45,6 @@ static bool force_into_one_escr(struct trial *t, const struct pmu_setting settin
 		workload_run_counted(&workload_loop, PASSES, counter_bit(watchdog), false);
 		counts[beside] = pmu_read(watchdog);
 	}
-	if (!profiler)
-		return false;
 	check_that(t, "forced", counts[1] < counts[0] / 2, "a watchdog gone blind to the kernel",
 		   "%llu cycles alone, %llu beside the profiler", counts[0], counts[1]);
 	pmu_release(watchdog);

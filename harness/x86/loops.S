@@ -1,17 +1,13 @@
 /* The workloads' code. Passes count down in DI, and workloads.c says what one pass retires. */
 #include <mode.h>
 
+#include "harness/x86/loops.h"
+
 .macro workload name
 	.balign 64
 	.globl \name\()_code
 \name\()_code:
 1:
-.endm
-
-.macro next_pass
-	dec DI
-	jnz 1b
-	ret
 .endm
 
 .macro nops count

@@ -1,0 +1,63 @@
+#include "harness/setup.h"
+
+#include "harness/listener.h"
+#include "harness/workload.h"
+
+/* A core retires at most a dozen instructions in a cycle, so a straight pass outlasts this many of the tight loop. */
+#define LOOP_PASSES_IN_A_STRAIGHT_ONE 5
+
+counter_set counters_able(const struct pmu *pmu, enum event_id event, unsigned features)
+{
+	return pmu->events[event].counters & pmu_counters_with(pmu, features);
+}
+
+struct pmu_counter *first_able(struct pmu *pmu, enum event_id event, unsigned features)
+{
+	return pmu_first(pmu, counters_able(pmu, event, features));
+}
+
+void configure_event(struct pmu_counter *counter, enum event_id event, unsigned rings)
+{
+	pmu_configure(counter, (struct pmu_setting){.event = pmu_here()->events[event], .rings = rings});
+}
+
+void configure_raw(struct pmu_counter *counter, u64 code)
+{
+	pmu_configure(counter, (struct pmu_setting){.event = pmu_raw_event(code, 0), .rings = RING_ALL});
+}
+
+void cycle_gates(const struct pmu_counter *counter)
+{
+	for (const struct pmu_gate *gate = counter->gates; gate->name; gate++)
+		register_write(gate->number, gate_shut(gate));
+}
+
+void sampler_begin(struct sampler *sampler, struct pmu_counter *counter, enum event_id event, u64 period)
+{
+	sampler_attach(sampler);
+	sampler_add(sampler, counter, pmu_setting_for(event), period);
+}
+
+void attach_minimal(const struct pmu_counter *counter, u64 period)
+{
+	struct register_list rearm = {0};
+
+	pmu_list_write(counter, pmu_load_value(counter, period), &rearm);
+	pmu_list_acknowledge(counter_bit(counter), &rearm);
+	pmi_attach_minimal(&rearm, pmu_here()->features & PMU_MASKS_ON_PMI);
+}
+
+/* An emulator pays for each branch, so only the events for branches get the tight loop. */
+void run_events(enum event_id event, u64 events, counter_set counters, bool user)
+{
+	const struct workload *workload = &workload_straight;
+	unsigned long passes = passes_for(event, events);
+
+	if (event == EVENT_INSTRUCTIONS)
+		passes = passes / (workload->instructions / workload_loop.instructions) + 1;
+	else if (!event_counts_retired(event))
+		passes = passes / LOOP_PASSES_IN_A_STRAIGHT_ONE + 1;
+	else
+		workload = &workload_loop;
+	workload_run_counted(workload, passes, counters, user);
+}
