@@ -34,6 +34,11 @@
 	mov \register, 8 * \number(%rdi)
 .endm
 
+.macro marker number, distance:vararg
+	.byte 0x48, 0xb8
+	.long \distance, \number
+.endm
+
 .macro read_clock
 	rdtsc
 	shl $32, %rdx
@@ -50,8 +55,7 @@
 	.irp register, %rbx, %rbp, %r12, %r13, %r14, %r15, %rdi
 	push \register
 	.endr
-1:	.byte 0x48, 0xb8
-	.long plugin_page - 1b, PLUGIN_MARKER
+1:	marker PLUGIN_ENTRY_MARKER, plugin_page - 1b
 
 	mov TIMER_REGISTER, %rax
 	mov TIMER_COUNT, %ecx
@@ -73,6 +77,7 @@
 	vmrun %rax
 	cli
 	movl $0, PAGE_WATCHING
+	marker PLUGIN_EXIT_MARKER, 0
 	mov %rdi, %rax
 	pop %rdi
 	store 7, %rax

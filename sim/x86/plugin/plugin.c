@@ -14,24 +14,46 @@
 #define SMALL_PAGE 4096
 #define KIND_BITS 8
 /* Changing what is watched means translating all code again, so a watch that nobody wants lingers this many entries. */
-#define CACHE_WATCH_LINGERS 5000
+#define MISS_WATCH_LINGERS 5000
 /* The watch of branches lingers for this many blocks, which cost about as much as translating again. */
 #define BRANCH_WATCH_LINGERS 1000000
 #define TYPE_BITS 3
+/* A branch adds 1 to the tally, and a conditional one adds this as well. No run has so many instructions. */
+#define ONE_CONDITIONAL BIT(32)
 
 static u64 plugin_id;
 static int level;
 static struct plugin_page placeholder;
 static struct plugin_page *page = &placeholder;
 static uintptr_t hypervisor; /* where its memory is in QEMU's */
+static u64 tally, tally_taken;
+static struct qemu_score score; /* takes the tally's place from level 2 */
 static struct predictor predictor;
 static struct cache cache;
 static struct branch_log *branch_log;
-static unsigned cache_watch_left, branch_watch_left;
+static unsigned miss_watch_left, branch_watch_left;
 static bool logs_branches;
 static bool resetting;
 
 static void attach(void);
+
+static u64 take_tally(void)
+{
+	u64 gain = (score.scoreboard ? qemu_plugin_u64_sum(score) : tally) - tally_taken;
+
+	tally_taken += gain;
+	return gain;
+}
+
+static void count_branches(void)
+{
+	u64 gain = take_tally();
+
+	if (gain)
+		page->repeating = 0;
+	page->counts.branches += gain % ONE_CONDITIONAL;
+	page->counts.conditional += gain / ONE_CONDITIONAL;
+}
 
 static void on_instruction(unsigned cpu, void *data)
 {
@@ -43,13 +65,11 @@ static void on_instruction(unsigned cpu, void *data)
 	if (!page->watching)
 		return;
 	if (kinds & KIND_BRANCH) {
-		page->repeating = 0;
-		counts->branches++;
-		counts->conditional += (kinds & KIND_CONDITIONAL) != 0;
 		counts->far_transfers += (kinds & KIND_FAR) != 0;
 		if (page->watching & WATCH_MISPREDICTS)
 			counts->mispredicts += predictor_misses(&predictor, (u32)address);
 	} else if (kinds & KIND_REPEATED) {
+		count_branches();
 		counts->repeats += page->repeating == address;
 		page->repeating = address;
 	} else if (kinds & KIND_FLUSH) {
@@ -100,36 +120,53 @@ static void on_block(unsigned cpu, void *address)
 		branch_log->taken[branch_log->count++ % BRANCHES_KEPT] = branch_log->pending;
 }
 
-/* Watching every access or block is slow, so code is translated with those callbacks only while they are wanted. */
-static void on_marker(unsigned cpu, void *data)
+static void translate_again(void)
 {
-	bool was_watching = cache_watch_left;
-
-	(void)cpu, (void)data;
-	if (resetting)
-		return;
-	if (page->wanted & WATCH_CACHE)
-		cache_watch_left = CACHE_WATCH_LINGERS;
-	else if (cache_watch_left)
-		cache_watch_left--;
-	if (page->wanted & WATCH_BRANCHES)
-		branch_watch_left = BRANCH_WATCH_LINGERS;
-	if (was_watching != (cache_watch_left != 0) || logs_branches != (branch_watch_left != 0)) {
-		logs_branches = branch_watch_left;
+	if (!resetting) {
 		resetting = true;
 		qemu_plugin_reset(plugin_id, attach, NULL);
 	}
 }
 
-static bool is_marker(const u8 *bytes, size_t size, u64 address, u32 marker, u32 *distance)
+/* Watching for misses or blocks is slow, so code is translated with those callbacks only while they are wanted. */
+static void on_entry(unsigned cpu, void *data)
 {
-	u32 immediate[2];
+	bool was_watching = miss_watch_left;
 
-	if (size != MARKER_SIZE || bytes[0] != 0x48 || bytes[1] != 0xb8)
-		return false;
-	memcpy(immediate, bytes + 2, sizeof(immediate));
-	*distance = immediate[0];
-	return immediate[1] == marker && address % HYPERVISOR_MAX_SIZE + *distance < HYPERVISOR_MAX_SIZE;
+	(void)cpu, (void)data;
+	take_tally();
+	if (resetting)
+		return;
+	if (page->wanted & (WATCH_CACHE | WATCH_MISPREDICTS))
+		miss_watch_left = MISS_WATCH_LINGERS;
+	else if (miss_watch_left)
+		miss_watch_left--;
+	if (page->wanted & WATCH_BRANCHES)
+		branch_watch_left = BRANCH_WATCH_LINGERS;
+	if (was_watching != (miss_watch_left != 0) || logs_branches != (branch_watch_left != 0)) {
+		logs_branches = branch_watch_left;
+		translate_again();
+	}
+}
+
+static void on_exit_from_guest(unsigned cpu, void *data)
+{
+	(void)cpu, (void)data;
+	count_branches();
+}
+
+static void call(struct qemu_instruction *instruction, void (*callback)(unsigned cpu, void *data), u64 data)
+{
+	qemu_plugin_register_vcpu_insn_exec_cb(instruction, callback, QEMU_CALLBACK_NO_REGISTERS,
+					       (void *)(uintptr_t)data);
+}
+
+static void add_to_tally(struct qemu_instruction *instruction, u64 amount)
+{
+	if (score.scoreboard)
+		qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(instruction, QEMU_INLINE_ADD, score, amount);
+	else
+		qemu_plugin_register_vcpu_insn_exec_inline(instruction, QEMU_INLINE_ADD, &tally, amount);
 }
 
 /*
@@ -146,12 +183,9 @@ static void log_branches(struct qemu_instruction *instruction, struct instructio
 	u64 address = qemu_plugin_insn_vaddr(instruction);
 
 	if (first)
-		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_block, QEMU_CALLBACK_NO_REGISTERS,
-						       (void *)(uintptr_t)address);
+		call(instruction, on_block, address);
 	if (decoded.kinds & KIND_BRANCH)
-		qemu_plugin_register_vcpu_insn_exec_cb(
-			instruction, on_branch, QEMU_CALLBACK_NO_REGISTERS,
-			(void *)(uintptr_t)(address << KIND_BITS | size << TYPE_BITS | decoded.branch));
+		call(instruction, on_branch, address << KIND_BITS | size << TYPE_BITS | decoded.branch);
 }
 
 /*
@@ -167,10 +201,32 @@ static void mend_vmx_pointer_opcode(struct qemu_instruction *instruction, const 
 	    (modrm >> 3 & 7) != 6 || modrm >> 6 == 3 || address % SMALL_PAGE + size - 2 >= SMALL_PAGE)
 		return;
 	((u8 *)qemu_plugin_insn_haddr(instruction))[size - 2] = VMX_POINTER_STAND_IN;
-	if (!resetting) {
-		resetting = true;
-		qemu_plugin_reset(plugin_id, attach, NULL);
+	translate_again();
+}
+
+/* The instruction is a MOVABS to RAX. */
+static void follow_marker(struct qemu_instruction *instruction, const u8 *bytes, u64 address)
+{
+	u8 *here = qemu_plugin_insn_haddr(instruction);
+	struct {
+		u32 distance, number;
+	} marker;
+
+	memcpy(&marker, bytes + MARKER_SIZE - sizeof(marker), sizeof(marker));
+	if (address % HYPERVISOR_MAX_SIZE + marker.distance >= HYPERVISOR_MAX_SIZE)
+		return;
+	if (marker.number == PLUGIN_ENTRY_MARKER && page == &placeholder) {
+		page = (void *)(here + marker.distance);
+		hypervisor = (uintptr_t)here - address % HYPERVISOR_MAX_SIZE;
 	}
+	if (!is_hypervisors(instruction))
+		return;
+	if (marker.number == PLUGIN_ENTRY_MARKER)
+		call(instruction, on_entry, 0);
+	if (marker.number == PLUGIN_EXIT_MARKER)
+		call(instruction, on_exit_from_guest, 0);
+	if (marker.number == PLUGIN_LOG_MARKER)
+		branch_log = (void *)(here + marker.distance);
 }
 
 static void instrument(struct qemu_instruction *instruction, bool first)
@@ -183,33 +239,25 @@ static void instrument(struct qemu_instruction *instruction, bool first)
 	/* The bytes are one whole instruction, so 0x40 to 0x4f with more after them can only be REX. */
 	struct instruction decoded = instruction_decode(bytes, size, true);
 	unsigned kinds = decoded.kinds;
-	u32 distance;
 
 	if (decoded.opcode == TWO_BYTE(VMX_POINTER_OPCODE))
 		mend_vmx_pointer_opcode(instruction, bytes, size, address);
 	/* Of the hypervisor's code, only the self-test's probes ever run as a guest. */
 	if (!page->watching && is_hypervisors(instruction))
 		kinds = 0;
+	if (kinds & KIND_BRANCH)
+		add_to_tally(instruction, kinds & KIND_CONDITIONAL ? 1 + ONE_CONDITIONAL : 1);
 	if (kinds & KIND_TRAPPED)
-		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_trapped, QEMU_CALLBACK_NO_REGISTERS,
-						       (void *)size);
-	else if (kinds)
-		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, QEMU_CALLBACK_NO_REGISTERS,
-						       (void *)(uintptr_t)(address << KIND_BITS | kinds));
-	if (cache_watch_left && !is_hypervisors(instruction))
+		call(instruction, on_trapped, size);
+	else if (miss_watch_left ? kinds : kinds & ~(unsigned)(KIND_BRANCH | KIND_CONDITIONAL))
+		call(instruction, on_instruction, address << KIND_BITS | kinds);
+	if (miss_watch_left && !is_hypervisors(instruction))
 		qemu_plugin_register_vcpu_mem_cb(instruction, on_access, QEMU_CALLBACK_NO_REGISTERS,
 						 QEMU_MEMORY_READ_WRITE, NULL);
 	if (logs_branches && !is_hypervisors(instruction))
 		log_branches(instruction, decoded, size, first);
-	if (is_marker(bytes, size, address, PLUGIN_LOG_MARKER, &distance) && is_hypervisors(instruction))
-		branch_log = (void *)((u8 *)qemu_plugin_insn_haddr(instruction) + distance);
-	if (is_marker(bytes, size, address, PLUGIN_MARKER, &distance)) {
-		if (page == &placeholder) {
-			page = (void *)((u8 *)qemu_plugin_insn_haddr(instruction) + distance);
-			hypervisor = (uintptr_t)qemu_plugin_insn_haddr(instruction) - address % HYPERVISOR_MAX_SIZE;
-		}
-		qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_marker, QEMU_CALLBACK_NO_REGISTERS, NULL);
-	}
+	if (size == MARKER_SIZE && bytes[0] == 0x48 && bytes[1] == 0xb8)
+		follow_marker(instruction, bytes, address);
 }
 
 static void on_translation(void *first, void *second)
@@ -232,6 +280,8 @@ int qemu_plugin_install(u64 id, const struct qemu_info *info, int argc, char **a
 	(void)argc, (void)argv;
 	plugin_id = id;
 	level = info->level;
+	if (qemu_plugin_scoreboard_new)
+		score.scoreboard = qemu_plugin_scoreboard_new(sizeof(tally));
 	attach();
 	return 0;
 }

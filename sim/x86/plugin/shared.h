@@ -2,12 +2,13 @@
 #pragma once
 
 /*
- * Before each entry the hypervisor runs a MOVABS to RAX whose immediate is this number in its high half, and in its
- * low half the distance from that instruction to struct plugin_page.
+ * The hypervisor signals to the plugin by a MOVABS to RAX. The immediate's high half is one of these numbers, and its
+ * low half the distance from that instruction to a structure.
  */
-#define PLUGIN_MARKER 0x756d7062
-/* With this number, the distance is to struct branch_log. That MOVABS runs before each entry that watches branches. */
-#define PLUGIN_LOG_MARKER 0x72627062
+#define PLUGIN_ENTRY_MARKER 0x756d7062 /* before each entry, with struct plugin_page */
+#define PLUGIN_EXIT_MARKER 0x78657062  /* after each exit, with none */
+#define PLUGIN_LOG_MARKER 0x72627062   /* before each entry that watches branches, with struct branch_log */
+
 /* The hypervisor moves from where it is loaded to the start of a large page, and fits in that. */
 #define HYPERVISOR_LOADED_AT 0x10000000
 #define HYPERVISOR_MAX_SIZE 0x200000
