@@ -76,9 +76,10 @@ void place(const struct handover *handover, u64 address, u64 room, const void *b
 	copy(address, bytes, size);
 
 	void *rest = physical(address + size);
-	u64 rest_size = room - size;
+	u64 words = (room - size) / sizeof(u64);
 
-	__asm__ volatile("rep stosb" : "+D"(rest), "+c"(rest_size) : "a"(0) : "memory");
+	__asm__ volatile("rep stosq" : "+D"(rest), "+c"(words) : "a"(0ULL) : "memory");
+	memset(rest, 0, (room - size) % sizeof(u64));
 }
 
 /* QEMU puts modules above the hypervisor as it was loaded, but GRUB may put them where the guest belongs. */
