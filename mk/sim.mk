@@ -1,7 +1,7 @@
 # The x86 simulator: the hypervisor with the models inside it, and the plugin that QEMU loads.
 
 hypervisor_FLAGS := $(FREESTANDING_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -mgeneral-regs-only \
-	-fpie -ffunction-sections -fdata-sections -fno-jump-tables $(HEADER_FOLDERS:%=-idirafter%)
+	-fpie -ffunction-sections -fdata-sections -fno-jump-tables -fno-unroll-loops $(HEADER_FOLDERS:%=-idirafter%)
 HYPERVISOR_SOURCES := $(call sources,sim/x86/hypervisor sim/x86/hypervisor/load sim/x86/hypervisor/vmx) $(MODEL_SOURCES) \
 	sim/x86/plugin/instruction.c lib/format.c lib/text.c lib/sim_settings.c lib/sim_dump.c $(FREESTANDING_SOURCES)
 plugin_FLAGS := $(HOSTED_FLAGS) -fPIC -fvisibility=hidden

@@ -269,13 +269,10 @@ struct sim_cpu {
 	u32 signature;
 
 	u64 present, running; /* sets of counters */
-	struct counter counters[COUNTER_SLOTS];
 	u64 global_control, status, fixed_control, debug_control, smi_count, microcode;
 	unsigned host_counters; /* how many of the hardware's a hypervisor's host keeps */
 	bool pmi_masks_lvt, has_tsx;
 
-	struct msr msrs[MAX_REGISTERS];
-	u64 msr_values[MAX_REGISTERS]; /* for those that need no name */
 	unsigned msr_count, bank_count, switch_count;
 	struct bank banks[MAX_BANKS];
 	struct facility_switch switches[MAX_FACILITIES];
@@ -295,6 +292,10 @@ struct sim_cpu {
 	u64 random;	 /* for whatever a model or fault leaves to chance; noise has its own */
 	u64 fault_state; /* for a planted fault's own use */
 
+	/* The large members come last, so that most exits touch few pages. */
+	struct counter counters[COUNTER_SLOTS];
+	struct msr msrs[MAX_REGISTERS];
+	u64 msr_values[MAX_REGISTERS]; /* for those that need no name */
 	struct pebs pebs;
 	struct metrics metrics;
 	struct lbr lbr;

@@ -9,7 +9,6 @@
 
 #define WHOLE 255
 #define SLOTS_COUNTER (FIRST_FIXED + 3)
-#define SLOTS_COUNTER_RINGS 0x3000 /* in IA32_FIXED_CTR_CTRL */
 
 /* The fourth share, the back end's, is whatever these leave. */
 static const enum event parts[] = {SLOTS_RETIRING, SLOTS_OF_BAD_SPECULATION, SLOTS_OF_FRONT_END};
@@ -27,7 +26,7 @@ static void boot(struct sim_cpu *cpu)
 	for (struct msr *msr = cpu->msrs; msr < cpu->msrs + cpu->msr_count; msr++)
 		if (msr->role == ROLE_GLOBAL_CONTROL || msr->role == ROLE_STATUS_CLEAR || msr->role == ROLE_STATUS_SET)
 			msr->writable |= GLOBAL_PERF_METRICS;
-	add_switch(cpu, &cpu->fixed_control, SLOTS_COUNTER_RINGS);
+	add_switch(cpu, &cpu->global_control, GLOBAL_PERF_METRICS);
 }
 
 static void program(struct sim_cpu *cpu)

@@ -59,19 +59,12 @@ start:
 	bt $29, %edx
 	jnc no_long_mode
 
-	lea MOVED(directories + TABLE), %eax
+	/* QEMU takes pages of 1 GiB whatever its CPUID says, and each level less saves it work after every exit. */
 	.irp gibibyte, 0, 1, 2, 3
-	mov %eax, MOVED(pointers + 8 * \gibibyte)
-	add $0x1000, %eax
+	movl $\gibibyte << 30 | LARGE_PAGE, MOVED(pointers + 8 * \gibibyte)
 	.endr
 	lea MOVED(pointers + TABLE), %eax
 	mov %eax, MOVED(root)
-	mov $LARGE_PAGE, %eax
-	lea MOVED(directories), %edx
-1:	mov %eax, (%edx)
-	add $8, %edx
-	add $0x200000, %eax
-	jnc 1b
 
 	lea MOVED(root), %eax
 	mov %eax, %cr3
@@ -128,7 +121,3 @@ root:
 	.skip 4096
 pointers:
 	.skip 4096
-directories:
-	.skip 4 * 4096
-	.skip 32768
-stack_top:

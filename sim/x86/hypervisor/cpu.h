@@ -5,6 +5,8 @@
 
 #define PAGE_SIZE 4096ULL
 #define PAGE_ALIGNED __attribute__((aligned(4096)))
+/* Keeps a function out of its caller, and so out of the few pages that most exits touch (linker.ld). */
+#define APART __attribute__((noinline))
 
 #define CR0_PE BIT(0)
 #define CR0_ET BIT(4)

@@ -79,7 +79,7 @@ u32 events_take(struct vcpu *vcpu)
  * The host's interrupt is an exit for its guest, and stays pending. An event that VMRUN injects goes first: KVM asks
  * for an exit straight after an injection by sending itself an IPI, and would otherwise ask for ever.
  */
-static bool interrupt_guest(struct vcpu *vcpu)
+static APART bool interrupt_guest(struct vcpu *vcpu)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 
@@ -92,17 +92,10 @@ static bool interrupt_guest(struct vcpu *vcpu)
 	return true;
 }
 
-bool events_inject(struct vcpu *vcpu)
+static APART bool inject_waiting(struct vcpu *vcpu)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 
-	/* An injected interrupt takes the place of the host's own window request for one run (world.c). */
-	if (vcpu->nested.guest && !interrupt_guest(vcpu))
-		return events_deliverable(vcpu) || (machine.vmx && vmx_nears_nmi_window(vcpu)) ||
-		       (injects_interrupt(vmcb) && vmcb->interrupt_control & CONTROL_WINDOW);
-	vmcb->interrupt_control &= ~CONTROL_WINDOW_REQUEST;
-	if (!(vmcb->interrupt_control & CONTROL_GIF))
-		return false;
 	if (!vmcb->inject && !vcpu->passing && events_deliverable(vcpu) && (vmcb->inject = events_take(vcpu))) {
 		/* QEMU does not block NMIs after an injected one, so that is done here, until the next IRET. */
 		vcpu->nmi_blocked |= (vmcb->inject & EVENT_TYPE) == EVENT_NMI;
@@ -118,6 +111,18 @@ bool events_inject(struct vcpu *vcpu)
 		vmcb->interrupt_control |=
 			CONTROL_WINDOW | vector >> 4 << CONTROL_PRIORITY_SHIFT | (external ? CONTROL_IGNORE_TPR : 0);
 	return nmi_ready(vcpu);
+}
+
+bool events_inject(struct vcpu *vcpu)
+{
+	struct vmcb *vmcb = &vcpu->world.vmcb;
+
+	/* An injected interrupt takes the place of the host's own window request for one run (world.c). */
+	if (vcpu->nested.guest && !interrupt_guest(vcpu))
+		return events_deliverable(vcpu) || (machine.vmx && vmx_nears_nmi_window(vcpu)) ||
+		       (injects_interrupt(vmcb) && vmcb->interrupt_control & CONTROL_WINDOW);
+	vmcb->interrupt_control &= ~CONTROL_WINDOW_REQUEST;
+	return vmcb->interrupt_control & CONTROL_GIF && events_waiting(vcpu) && inject_waiting(vcpu);
 }
 
 u32 exception_event(unsigned vector)

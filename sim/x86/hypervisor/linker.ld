@@ -15,17 +15,23 @@ SECTIONS {
 		KEEP(*(.multiboot))
 		*(.text)
 		. = ALIGN(4096);
+		/* Every exit. */
 		*(.text.switch .text.run_guest .text.world_run .text.cross* .text.host_after_exit .text.host_timer_prepare)
-		*(.text.host_pic_asking .text.account_run .text.shortcut_run .text.schedule_next .text.schedule_budget)
-		*(.text.schedule_wants_pauses .text.vcpu_load .text.vcpu_time .text.vcpu_set_ring .text.nested_intercepts)
-		*(.text.events_* .text.lapic_run_timer .text.lapic_next_vector)
-		*(.text.sim_run .text.sim_budget .text.sim_clock .text.sim_needs .text.sim_take_signals)
-		*(.text.take_step .text.add_to_counter .text.retire_trapped .text.memset .text.memcpy)
-		*(.text.handle_rdpmc .text.handle_msr .text.complete_instruction .text.skip_instruction)
-		*(.text.sim_rdpmc .text.sim_??msr .text.access_msr* .text.perform* .text.choose_counter)
-		*(.text.reprogram .text.decode_select .text.find_event)
+		*(.text.sim_clock .text.sim_needs .text.schedule_budget .text.schedule_wants_pauses)
+		*(.text.schedule_next .text.vcpu_load .text.account_run .text.sim_run .text.take_step .text.add_to_counter)
+		*(.text.sim_budget .text.events_collect .text.sim_take_signals .text.lapic_run_timer)
+		*(.text.events_inject .text.host_pic_asking .text.lapic_next_vector)
+		/* An access to the PMU. */
+		*(.text.handle_rdpmc .text.complete_instruction .text.skip_instruction .text.sim_rdpmc .text.sim_??msr)
+		*(.text.access_msr* .text.perform* .text.choose_counter .text.retire_trapped .text.memset .text.handle_msr)
 		*/intel.c.o(.text.before .text.program)
 		*/amd.c.o(.text.before .text.program)
+		*(.text.reprogram .text.decode_select .text.find_event .text.sim_kernel_may_write)
+		*(.text.memcpy .text.sim_set_ring .text.take .text.inject_waiting .text.nested_intercepts)
+		/* A look at the guest's code. */
+		*(.text.shortcut_run .text.instruction_bytes .text.translate .text.in_64_bit_code .text.memory_map_root)
+		*(.text.fetch_instruction .text.instruction_decode .text.move_decode .text.msr_map_traps)
+		*(.text.handle_nested_fault .text.lapic_read .text.sim_apic_*)
 		*(.text.*)
 	} :image
 	.rodata : { *(.rodata .rodata.*) }
@@ -34,12 +40,15 @@ SECTIONS {
 
 	/* QEMU makes writes to a page that holds code very slow. */
 	.busy : ALIGN(4096) {
-		*(.data.current* .data.pic* .data.rel.ro.*_layer)
+		/* The stack's top shares a page with the variables. */
+		. += 32K + 0x500;
+		stack_top = .;
+		*(.got .data.current* .data.pic* .data.rel.ro.*_layer)
 		*(.bss.crossing .bss.plugin_page .bss.world_costs .bss.mirror_paging_modes.* .bss.timer* .bss.pic*)
 		*(.bss.host_timer_prepare.* .bss.withheld* .bss.statistics .bss.loaded* .bss.machine* .bss.qemu_habits)
 		*(.bss.turn_start* .bss.cpus*)
 	}
-	.data : { *(.data .data.* .got) }
+	.data : { *(.data .data.*) }
 	.bss : ALIGN(4096) { bss_start = .; *(.bss .bss.*) *(COMMON) . = ALIGN(4096); }
 	image_end = .;
 

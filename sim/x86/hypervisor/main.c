@@ -50,7 +50,8 @@ static void set_default(struct sim_settings *settings, enum sim_key key, u64 val
 	settings->given[key] = true;
 }
 
-static void create_machine(const struct handover *handover)
+/* The settings are large, and must leave the stack before the guest runs. */
+static APART void create_machine(const struct handover *handover)
 {
 	struct sim_settings settings = {0};
 	char why[300];

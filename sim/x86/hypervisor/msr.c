@@ -128,7 +128,7 @@ static bool x2apic_allows(const struct vcpu *vcpu, u32 offset, bool write)
 	}
 }
 
-static enum sim_outcome access_x2apic(struct vcpu *vcpu, u32 msr, bool write, u64 *value)
+static APART enum sim_outcome access_x2apic(struct vcpu *vcpu, u32 msr, bool write, u64 *value)
 {
 	u32 offset = (msr - MSR_X2APIC) * APIC_STRIDE, low = (u32)*value;
 
@@ -149,7 +149,7 @@ static enum sim_outcome access_x2apic(struct vcpu *vcpu, u32 msr, bool write, u6
 	return SIM_DONE;
 }
 
-static bool read_own(struct vcpu *vcpu, u32 msr, u64 *value)
+static APART bool read_own(struct vcpu *vcpu, u32 msr, u64 *value)
 {
 	switch (msr) {
 	case MSR_TSC:
@@ -187,7 +187,7 @@ static bool write_efer(struct vcpu *vcpu, u64 value)
 	return true;
 }
 
-static bool write_own(struct vcpu *vcpu, u32 msr, u64 value)
+static APART bool write_own(struct vcpu *vcpu, u32 msr, u64 value)
 {
 	switch (msr) {
 	case MSR_TSC:

@@ -38,12 +38,14 @@ static void restore_system_calls(struct vmcb *vmcb)
 /* Of a host's SVM instructions, QEMU runs those itself that have no bearing on the hypervisor. */
 static u64 svm_intercepts(const struct vcpu *vcpu, bool rings)
 {
-	u64 harmless = INTERCEPT(EXIT_CLGI) | (events_waiting(vcpu) ? 0 : INTERCEPT(EXIT_STGI)) |
-		       (rings ? 0 : INTERCEPT(EXIT_VMLOAD) | INTERCEPT(EXIT_VMSAVE));
+	u64 harmless = 0;
 
 	if (vcpu->nested.guest)
 		return INTERCEPT_SVM_INSTRUCTIONS | vcpu->nested.guest->intercepts;
-	return INTERCEPT(EXIT_WINDOW) | (INTERCEPT_SVM_INSTRUCTIONS & ~(vcpu->nested.enabled ? harmless : 0));
+	if (vcpu->nested.enabled)
+		harmless = INTERCEPT(EXIT_CLGI) | (events_waiting(vcpu) ? 0 : INTERCEPT(EXIT_STGI)) |
+			   (rings ? 0 : INTERCEPT(EXIT_VMLOAD) | INTERCEPT(EXIT_VMSAVE));
+	return INTERCEPT(EXIT_WINDOW) | (INTERCEPT_SVM_INSTRUCTIONS & ~harmless);
 }
 
 /* SVM has no intercept for a change of ring, so each way out of the present one is intercepted, then single-stepped. */
@@ -128,7 +130,7 @@ static void handle_exit(struct vcpu *vcpu)
 	}
 	if (machine.vmx && vmx_handle_exit(vcpu))
 		return;
-	if (nested_intercepts(vcpu, vmcb->exit_code)) {
+	if (vcpu->nested.guest && nested_intercepts(vcpu, vmcb->exit_code)) {
 		nested_exit(vcpu, vmcb->exit_code, vmcb->exit_info_1, vmcb->exit_info_2);
 		return;
 	}

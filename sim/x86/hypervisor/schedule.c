@@ -129,21 +129,25 @@ static bool turn_is_over(void)
 	       (machine.cpu_count > 1 && real_time() - turn_start >= TURN);
 }
 
+static APART void pass_turn(void)
+{
+	struct vcpu *next;
+
+	if (!current->waited)
+		futile_turns = 0;
+	while (!(next = next_runnable()))
+		idle();
+	current = next;
+	if (current->waited && machine.hide_exits)
+		rest(current);
+	current->waited = false;
+	turn_start = real_time();
+}
+
 struct vcpu *schedule_next(void)
 {
-	if (turn_is_over()) {
-		struct vcpu *next;
-
-		if (!current->waited)
-			futile_turns = 0;
-		while (!(next = next_runnable()))
-			idle();
-		current = next;
-		if (current->waited && machine.hide_exits)
-			rest(current);
-		current->waited = false;
-		turn_start = real_time();
-	}
+	if (turn_is_over())
+		pass_turn();
 	vcpu_load(current);
 	return current;
 }

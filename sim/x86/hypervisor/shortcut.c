@@ -80,7 +80,8 @@ static bool describe_exit(struct vcpu *vcpu, const u8 *code)
 bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work *raw)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
-	const u8 *start = is_undisturbed(vcpu, entry) ? instruction_bytes(vmcb) : NULL;
+	bool follows_access = !world_was_interrupted(&vcpu->world) && !vcpu->passing;
+	const u8 *start = follows_access && is_undisturbed(vcpu, entry) ? instruction_bytes(vmcb) : NULL;
 
 	if (!start)
 		return false;

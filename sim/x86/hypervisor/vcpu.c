@@ -24,7 +24,7 @@ void vcpus_power_on(void)
 	vcpus[0].activity = RUNNING;
 }
 
-static void unload(struct vcpu *vcpu)
+static APART void unload(struct vcpu *vcpu)
 {
 	u64 *breakpoints = vcpu->breakpoints;
 
@@ -76,16 +76,4 @@ void vcpu_startup(struct vcpu *vcpu, unsigned page)
 	vcpu->nested.vmx = (struct vmx){0};
 	nested_enable(vcpu, false);
 	vcpu->waited = true;
-}
-
-u64 vcpu_time(const struct vcpu *vcpu)
-{
-	return machine.hide_exits ? sim_clock(vcpu->model) : real_time();
-}
-
-void vcpu_set_ring(struct vcpu *vcpu, unsigned ring)
-{
-	if (ring != vcpu->ring)
-		sim_set_ring(vcpu->model, ring);
-	vcpu->ring = ring;
 }

@@ -81,5 +81,14 @@ void vcpu_startup(struct vcpu *vcpu, unsigned page);
 void vcpu_load(struct vcpu *vcpu);
 
 /* The clock of its TSC and its APIC timer. */
-u64 vcpu_time(const struct vcpu *vcpu);
-void vcpu_set_ring(struct vcpu *vcpu, unsigned ring);
+static inline u64 vcpu_time(const struct vcpu *vcpu)
+{
+	return machine.hide_exits ? sim_clock(vcpu->model) : real_time();
+}
+
+static inline void vcpu_set_ring(struct vcpu *vcpu, unsigned ring)
+{
+	if (ring != vcpu->ring)
+		sim_set_ring(vcpu->model, ring);
+	vcpu->ring = ring;
+}
