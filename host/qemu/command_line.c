@@ -138,6 +138,8 @@ void qemu_add_hardware(const struct vm_config *config, const struct guest *guest
 	strings_add_split(argv, platform->qemu_options, " ");
 	strings_add(argv, "-smp");
 	strings_addf(argv, "%llu", config->cpus);
+	if (platform->bios && !guest->foreign)
+		add_option(argv, "-bios", platform->bios);
 	if (platform->add_firmware)
 		platform->add_firmware(config, argv);
 	if (guest->foreign && platform->exit_device)
@@ -158,8 +160,10 @@ bool qemu_command_line(const struct vm_config *config, const struct guest *guest
 	qemu_add_hardware(config, guest, argv);
 	if (config->target->platform->simulator == &simulator_x86)
 		boot_under_simulator(config, guest, &links, argv);
+	else if (links.simulator)
+		boot_under_shim(config, guest, &links, argv);
 	else
-		(links.simulator ? boot_under_shim : boot_directly)(config, guest, &links, argv);
+		boot_directly(config, guest, &links, argv);
 	strings_add_all(argv, config->qemu_arguments);
 	return true;
 }

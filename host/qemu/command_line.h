@@ -12,7 +12,7 @@ struct side_console {
 struct guest {
 	const char *kernel, *options;
 	const char *module; /* or NULL */
-	bool foreign;	    /* not our kernel: it gets the terminal, and the device by which tests give a status */
+	bool foreign;	    /* not our kernel: it gets the terminal, a full BIOS, and a device to give a status by */
 	struct side_console *side_console; /* or NULL */
 	u64 seconds_to_start;		   /* which do not count as silence */
 };

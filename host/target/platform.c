@@ -10,6 +10,8 @@
 /* Without XSAVEOPT, QEMU 7.2 takes CR4.OSXSAVE for a reserved bit. */
 #define VECTORS "+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2,+fma,+f16c"
 #define SIMULATED_PC "-M pc -cpu qemu64,+svm,+npt,+vgif," VECTORS " -rtc clock=vm" EXACT_TIME
+/* Under emulation it starts a kernel 40 ms sooner than SeaBIOS. */
+#define QBOOT "qboot.rom"
 /* Linux uses the x2APIC under KVM. An access to the xAPIC costs more there, since KVM must decode the instruction. */
 #define AS_LINUX_ON_KVM "lapic=x2apic"
 
@@ -36,6 +38,7 @@ const struct platform platform_kvm = {
 const struct platform platform_pc = {
 	.name = "PC",
 	.qemu_options = "-M pc -accel tcg -cpu max -m 256",
+	.bios = QBOOT,
 	.migrates = true,
 	.panic_device = "pvpanic",
 	.reset_cause = "a triple fault",
@@ -44,6 +47,7 @@ const struct platform platform_pc = {
 const struct platform platform_simulated_pc = {
 	.name = "simulated PC",
 	.qemu_options = SIMULATED_PC " -m 512",
+	.bios = QBOOT,
 	/* The simulator is loaded at 256 MiB, and its guest's image after it. */
 	.least_mebibytes = 259,
 	.simulator = &simulator_x86,

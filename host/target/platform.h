@@ -16,7 +16,8 @@ extern const struct simulator simulator_x86, simulator_arm64;
 struct platform {
 	const char *name;
 	const char *qemu_options;
-	const char *kernel_options;	   /* or NULL */
+	const char *kernel_options; /* or NULL */
+	const char *bios;	    /* for barepmu's kernel, which needs less than QEMU's usual one does; or NULL */
 	const struct simulator *simulator; /* or NULL */
 	bool uses_kvm;			   /* the KVM of the Linux on which barepmu runs */
 	bool migrates;
