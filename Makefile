@@ -115,7 +115,7 @@ $(BUILD)/obj/linker.used: FORCE | $(BUILD)/include/version.h
 	$(call remember,$(call quoted,$(LLD) $(LDFLAGS)) "$$($(LLD) --version)" $(sort $(TIDIED)))
 
 FIRST_RULES := mk/kernel.mk
-LAST_RULES := mk/unit.mk mk/lint.mk
+LAST_RULES := mk/unit.mk mk/fuzz.mk mk/lint.mk
 include $(FIRST_RULES) $(filter-out $(FIRST_RULES) $(LAST_RULES),$(sort $(wildcard mk/*.mk))) $(LAST_RULES)
 
 all: $(SHIPPED)

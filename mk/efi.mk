@@ -27,16 +27,20 @@ $(BUILD)/barepmu-x86_64.efi: $(call objects,efi,$(EFI_SOURCES)) tools/check-efi 
 $(BUILD)/awkward-firmware.efi: $(call objects,efi,$(EFI_SOURCES) $(AWKWARD_SOURCES)) $(RELINK)
 	$(call link_efi,awkward_main)
 
-# A distribution's GNU-EFI has the headers of its own architecture only.
+# $(call leave_out,ARCH,FLAVOUR,BINDING): a distribution's GNU-EFI has the headers of its own architecture only.
+define leave_out
+TIDY_STAMPS := $$(filter-out $(BUILD)/obj/$2/%,$$(TIDY_STAMPS))
+.PHONY: $2-left-out
+all: $2-left-out
+$2-left-out:
+	@echo "barepmu-$1.efi is left out: this $(HOST_ARCH) host lacks GNU-EFI's efi/$3/efibind.h" >&2
+endef
+
 ifneq ($(EFI_BINDING)$(filter x86_64,$(HOST_ARCH)),)
 SHIPPED += $(BUILD)/barepmu-x86_64.efi
 test-programs: $(BUILD)/awkward-firmware.efi
 else
-TIDY_STAMPS := $(filter-out $(BUILD)/obj/efi/%,$(TIDY_STAMPS))
-.PHONY: efi-left-out
-all: efi-left-out
-efi-left-out:
-	@echo "barepmu-x86_64.efi is left out: this $(HOST_ARCH) host lacks GNU-EFI's efi/x86_64/efibind.h" >&2
+$(eval $(call leave_out,x86_64,efi,x86_64))
 endif
 
 # A binding is little more than the integer types, so x86-64's serves for arm64 where that is all that the host has.
@@ -62,11 +66,7 @@ $(BUILD)/barepmu-arm64.efi: $(call objects,efi-arm64,$(ARM64_EFI_SOURCES)) tools
 ifneq ($(ARM64_BINDING)$(filter x86_64 aarch64,$(HOST_ARCH)),)
 SHIPPED += $(BUILD)/barepmu-arm64.efi
 else
-TIDY_STAMPS := $(filter-out $(BUILD)/obj/efi-arm64/%,$(TIDY_STAMPS))
-.PHONY: arm64-efi-left-out
-all: arm64-efi-left-out
-arm64-efi-left-out:
-	@echo "barepmu-arm64.efi is left out: this $(HOST_ARCH) host lacks GNU-EFI's efi/aarch64/efibind.h" >&2
+$(eval $(call leave_out,arm64,efi-arm64,aarch64))
 endif
 
 UNIT_SOURCES_platform := kernel/firmware/ranges.c kernel/x86/sleep_state.c

@@ -14,8 +14,7 @@ FUZZ_NAMES := $(FUZZ_TARGETS:tests/fuzz/%_fuzz.c=%)
 FUZZ_SOURCES := $(LIB_SOURCES) tests/unit/script/bench.c $(addprefix host/script/,event_list.c listing.c sweep.c) \
 	$(filter-out host/main.c host/script/%,$(call sources,host $(addprefix host/,support target qemu run log report compare fleet trend)))
 
-$(eval $(call flavour,fuzz,$(FUZZ_TARGETS)))
--include $(FUZZ_SOURCES:%=$(BUILD)/obj/fuzz/%.d)
+$(eval $(call flavour,fuzz,$(FUZZ_TARGETS) $(FUZZ_SOURCES)))
 
 # As in an archive, only what a target needs is linked.
 $(BUILD)/fuzz/%: $(call objects,fuzz,tests/fuzz/%_fuzz.c $(FUZZ_SOURCES)) $(RELINK)

@@ -14,7 +14,17 @@ $(BUILD)/barepmu: $(call objects,host,$(HOST_SOURCES) $(LIB_SOURCES)) $(RELINK)
 	$(Q)$(HOSTED_LINK) -Wl,-z,relro,-z,now $(filter %.o,$^) $(HOST_LIBS) -o $@
 	$(note_inputs)
 
-all first-run: $(BUILD)/barepmu
+# The scripts that it runs or hands out.
+HOST_SCRIPTS := $(addprefix $(BUILD)/barepmu-,kexec.sh host-kernel.sh nested-init-arm64.sh)
+$(BUILD)/barepmu-kexec.sh: host/image/kexec.sh
+$(BUILD)/barepmu-host-kernel.sh: host/nested/host-kernel.sh
+$(BUILD)/barepmu-nested-init-arm64.sh: host/nested/init-arm64.sh
+$(HOST_SCRIPTS): $(RELINK)
+	$(Q)install -D $(filter %.sh,$^) $@
+	$(note_inputs)
+
+SHIPPED += $(HOST_SCRIPTS)
+all first-run: $(BUILD)/barepmu $(HOST_SCRIPTS)
 
 UNIT_SOURCES_host := $(filter-out host/main.c,$(HOST_SOURCES))
 UNIT_LIBS_host := $(HOST_LIBS)

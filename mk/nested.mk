@@ -1,4 +1,4 @@
-# What a nested target needs beside the command: its host's first process, and the script that gets the host's kernel.
+# What a nested target needs beside the command: the first process of an x86 host.
 
 NESTED_INIT_SOURCES := $(call sources,host/nested/init)
 
@@ -11,13 +11,5 @@ $(BUILD)/barepmu-nested-init.elf: $(call objects,host,$(NESTED_INIT_SOURCES) $(H
 		-Wl,--as-needed $(HOST_LIBS) -o $@
 	$(note_inputs)
 
-$(BUILD)/barepmu-host-kernel.sh: host/nested/host-kernel.sh $(RELINK)
-	$(Q)install -D $< $@
-	$(note_inputs)
-
-$(BUILD)/barepmu-nested-init-arm64.sh: host/nested/init-arm64.sh $(RELINK)
-	$(Q)install -D $< $@
-	$(note_inputs)
-
-SHIPPED += $(BUILD)/barepmu-nested-init-arm64.sh $(BUILD)/barepmu-nested-init.elf $(BUILD)/barepmu-host-kernel.sh
-first-run: $(BUILD)/barepmu-nested-init.elf $(BUILD)/barepmu-host-kernel.sh
+SHIPPED += $(BUILD)/barepmu-nested-init.elf
+first-run: $(BUILD)/barepmu-nested-init.elf
