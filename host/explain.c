@@ -1,5 +1,4 @@
-/* barepmu explain: an experiment, a planted fault or an erratum. A fault may have the name of the erratum that it
- * plants. */
+/* barepmu explain: an experiment, a planted fault or an erratum. One name may be both a fault and an erratum. */
 #include <string.h>
 
 #include "host/command.h"
@@ -129,4 +128,4 @@ static int explain(int argc, char **argv)
 }
 
 COMMAND("explain", "EXPERIMENT | FAULT | ERRATUM",
-	"describe an experiment's steps, checks and sources, a fault or an erratum", "", explain);
+	"describe an experiment's steps, checks and sources, a fault or an erratum", NULL, explain);

@@ -15,9 +15,8 @@ static int widest_name(const struct catalog *catalog, const char *kind)
 {
 	size_t width = 0;
 
-	for (size_t i = 0; i < catalog->count; i++)
-		if (!strcmp(catalog->entries[i].kind, kind))
-			width = MAX(width, strlen(catalog->entries[i].name));
+	for_each_entry(entry, catalog, kind)
+		width = MAX(width, strlen(entry->name));
 	return (int)width;
 }
 
@@ -53,12 +52,9 @@ static int list_from_kernels(const char *kind, const struct target *only)
 	bool loaded = load_kernels(&catalog, only);
 	int width = widest_name(&catalog, kind);
 
-	for (size_t i = 0; loaded && i < catalog.count; i++) {
-		const struct catalog_entry *entry = &catalog.entries[i];
-
-		if (catalog_find(&catalog, kind, entry->name) == entry)
+	for_each_entry(entry, &catalog, kind)
+		if (loaded && catalog_find(&catalog, kind, entry->name) == entry)
 			print_entry(entry, width);
-	}
 	catalog_free(&catalog);
 	return loaded ? EXIT_PASSED : EXIT_ERROR;
 }
@@ -88,10 +84,8 @@ static int list_faults(const struct target *only)
 	const struct catalog *catalog = simulator_catalog();
 	int width = widest_name(catalog, "fault");
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct catalog_entry *entry = &catalog->entries[i];
-
-		if (strcmp(entry->kind, "fault") != 0 || (only && !fault_suits(entry, only)))
+	for_each_entry(entry, catalog, "fault") {
+		if (only && !fault_suits(entry, only))
 			continue;
 		const struct catalog_entry *explored = catalog_find(catalog, "explored", entry->name);
 

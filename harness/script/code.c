@@ -92,11 +92,7 @@ static bool name_place(uintptr_t address, char *text, size_t size)
 /* This takes too long to leave until the first asm(), when the script may have counters running. */
 void script_code_start(const struct script_program *program)
 {
-	bool has_code = false;
-
-	for (u32 i = 0; i < program->text_count; i++)
-		has_code |= program->texts[i].need == NEED_CODE;
-	if (has_code && !scratch && take_room(USUAL_ROOM) && (scratch = memory_take(SCRATCH_TOTAL)))
+	if (program->has_code && !scratch && take_room(USUAL_ROOM) && (scratch = memory_take(SCRATCH_TOTAL)))
 		for (unsigned area = 0; area <= CODE_SCRATCH_AREAS; area++)
 			code_protect(scratch_area(area) - GAP_SIZE, GAP_SIZE);
 	for (unsigned area = 0; area < CODE_SCRATCH_AREAS && scratch_used; area++)

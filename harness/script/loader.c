@@ -67,9 +67,9 @@ static void run_script(struct trial *t)
 		trial_error(t, "the script has changed in memory");
 }
 
-static const char *obstacle_to(const char *name)
+static const char *obstacle_to(const char *name, size_t of_earlier_files)
 {
-	for (size_t i = 0; i < scripts->count; i++)
+	for (size_t i = 0; i < of_earlier_files; i++)
 		if (text_equal(scripts->loaded[i].name, name))
 			return "an earlier script has an experiment of this name";
 	return scripts->count == ARRAY_SIZE(scripts->loaded) ? "the scripts have more experiments than the limit"
@@ -80,7 +80,7 @@ static void load_file(const struct script_file *file)
 {
 	for (u32 i = 0; compile(file) && i < scripts->program.experiment_count; i++) {
 		const struct script_experiment *experiment = &scripts->program.experiments[i];
-		const char *obstacle = obstacle_to(experiment->name);
+		const char *obstacle = obstacle_to(experiment->name, scripts->count - i);
 
 		if (obstacle) {
 			refuse(file, experiment->offset, obstacle);

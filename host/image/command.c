@@ -18,8 +18,8 @@
 
 struct request {
 	const char *kind, *path, *arch;
-	GPtrArray *words, *appended, *skips;
-	struct script_shortcuts shortcuts;
+	GPtrArray *appends;
+	struct selection selection;
 	struct lava_job lava;
 	bool force;
 };
@@ -84,14 +84,12 @@ static bool fits_the_kernel(const struct payload *payload)
 	return fits;
 }
 
-static bool gather_options(struct payload *payload, const struct request *request, const struct selection *selection,
-			   const struct catalog *catalog)
+static bool gather_options(struct payload *payload, const struct request *request)
 {
 	bool has_ending = false;
 
-	selection_add_option(selection, payload->options);
-	if (!kernel_options_add(payload->options, request->appended, catalog, selection))
-		return false;
+	selection_add_option(&request->selection, payload->options);
+	strings_add_all(payload->options, request->selection.appended);
 	for_each_string(option, payload->options) {
 		if (!survives_loaders(option))
 			return false;
@@ -120,8 +118,9 @@ static const struct arch *choose_arch(const struct request *request, const struc
 {
 	const struct arch *arch = arch_find(request->arch ? request->arch : USUAL_ARCH), *own = arch_compiled_for();
 
-	return !request->arch && medium->takes_arch && own->efi_image && !shipped_path_if_any(arch->efi_image) ? own
-													       : arch;
+	if (!request->arch && medium->takes_arch && own->efi_image && !shipped_path_if_any(arch->efi_image))
+		return own;
+	return arch;
 }
 
 static u8 arches_carried(const struct request *request, const struct medium *medium, const struct arch *arch)
@@ -138,55 +137,50 @@ static u8 arches_carried(const struct request *request, const struct medium *med
 	return (u8)carried;
 }
 
-static int write_image(const struct request *request, const struct medium *medium)
+static int write_image(struct request *request, const struct medium *medium)
 {
 	const struct arch *arch = choose_arch(request, medium);
 	const struct script_target machines = {.arch = arch->name,
 					       .other_arches = arches_carried(request, medium, arch)};
-	struct catalog catalog = {0};
-	struct selection selection = {0};
-	g_autoptr(GPtrArray) options = strings_new();
-	struct payload payload = {arch, options, &selection.scripts, machines.other_arches};
-	int status = EXIT_BAD_INPUT;
+	int status = build_is_current(arch->image)
+			     ? selection_prepare(&request->selection, &machines, arch->image, request->appends)
+			     : EXIT_ERROR;
 
-	if (!build_is_current(arch->image) || !catalog_load(&catalog, arch->image))
-		status = EXIT_ERROR;
-	else if (selection_make(&selection, request->words, &request->shortcuts, &machines, &catalog) &&
-		 selection_skip(&selection, request->skips, &catalog) &&
-		 gather_options(&payload, request, &selection, &catalog))
-		status = make_and_write(request, medium, &payload);
-	selection_free(&selection);
-	catalog_free(&catalog);
-	return status;
+	if (status)
+		return status;
+
+	g_autoptr(GPtrArray) options = strings_new();
+	const GString *scripts = request->selection.scripts.module;
+	struct payload payload = {arch, options, scripts ? scripts->str : NULL, scripts ? scripts->len : 0,
+				  machines.other_arches};
+
+	return gather_options(&payload, request) ? make_and_write(request, medium, &payload) : EXIT_BAD_INPUT;
 }
 
 static int image(int argc, char **argv)
 {
-	g_autoptr(GPtrArray) words = strings_new(), appended = strings_new(), skips = strings_new();
-	g_autoptr(GPtrArray) parameters = strings_new();
-	struct request request = {
-		.words = words, .appended = appended, .skips = skips, .shortcuts.parameters = parameters};
+	g_autoptr(GPtrArray) appends = strings_new();
+	struct request request = {.appends = appends, .selection = selection_new()};
 	const struct argument table[] = {
 		{"-o", .text = &request.path, .once = true},
-		{"--append", .each = appended},
-		{"--skip", .each = skips},
+		{"--append", .each = appends},
 		{"--arch", .text = &request.arch, .once = true},
 		{"--force", .flag = &request.force},
 		LAVA_ARGUMENTS(&request.lava),
-		SHORTCUT_ARGUMENTS(&request.shortcuts),
+		SELECTION_ARGUMENTS(&request.selection),
 		{0},
 	};
-
-	if (!parse_arguments(argc, argv, table, words, NULL))
-		return EXIT_BAD_INPUT;
-
+	GPtrArray *words = request.selection.words;
+	bool parsed = parse_arguments(argc, argv, table, words, NULL);
 	g_autofree char *kind = words->len ? g_ptr_array_steal_index(words, 0) : NULL;
 
 	request.kind = kind;
 
-	const struct medium *medium = find_medium(&request);
+	const struct medium *medium = parsed ? find_medium(&request) : NULL;
+	int status = medium ? write_image(&request, medium) : EXIT_BAD_INPUT;
 
-	return medium ? write_image(&request, medium) : EXIT_BAD_INPUT;
+	selection_free(&request.selection);
+	return status;
 }
 
 COMMAND("image", "iso|efi|pxe|disk|kexec|lava -o PATH [OPTION]... [GLOB | FILE.pmu]...",

@@ -132,7 +132,7 @@ static bool put_volume(u8 *at, size_t size, const struct payload *payload)
 int image_make_disk(struct outputs *outputs, const char *path, const struct payload *payload)
 {
 	/* Clouds want whole mebibytes. The last holds the spare GPT. */
-	size_t volume_size = (VOLUME_MIB + 2 * (payload->scripts->size / MEBIBYTE)) * MEBIBYTE;
+	size_t volume_size = (VOLUME_MIB + 2 * (payload->scripts_size / MEBIBYTE)) * MEBIBYTE;
 	size_t size = DISK_VOLUME_OFFSET + volume_size + MEBIBYTE;
 	u8 *disk = g_malloc0(size);
 	bool made = put_volume(disk + DISK_VOLUME_OFFSET, volume_size, payload) &&

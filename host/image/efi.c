@@ -44,7 +44,7 @@ bool efi_write_shaped_volume(const char *path, const char *shape, const struct p
 bool efi_write_volume(const char *path, const struct payload *payload)
 {
 	g_autofree char *shape =
-		g_strdup_printf("-t %zu", (VOLUME_KIB + payload->scripts->size / 1000) * 1024 / TRACK_PAIR_BYTES);
+		g_strdup_printf("-t %zu", (VOLUME_KIB + payload->scripts_size / 1000) * 1024 / TRACK_PAIR_BYTES);
 
 	return efi_write_shaped_volume(path, shape, payload);
 }

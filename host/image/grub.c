@@ -5,8 +5,8 @@
 
 #include "host/command.h"
 #include "host/image/owner.h"
+#include "host/support/build_tree.h"
 #include "host/support/cleanup.h"
-#include "host/support/files.h"
 
 #define PACKAGES "grub-common grub-pc-bin grub-efi-amd64-bin"
 #define COMMON_MODULES "normal configfile test cpuid multiboot2 echo sleep reboot "
@@ -43,10 +43,9 @@ static char *cache_folder(void)
 	return g_build_filename(g_get_user_cache_dir(), "barepmu", "grub", NULL);
 }
 
-/* In a checkout. */
 static bool unpack(void)
 {
-	const char *setup = shipped_path_if_any("../tools/setup");
+	g_autofree char *setup = checkout_path("tools/setup");
 	const char *const arguments[] = {
 		setup, "unpack", "grub", "grub-common", "grub-pc-bin", "grub-efi-amd64-bin", "libdevmapper1.02.1",
 		NULL};
@@ -110,9 +109,8 @@ static char *configuration(const struct payload *payload)
 					       "\t%s\n"
 					       "fi\n" GRUB_FILE_END,
 			       options,
-			       payload->scripts->module ? "if module2 $prefix/" SCRIPTS_FILE " " SCRIPTS_FILE
-							  "; then boot; fi"
-							: "boot");
+			       payload->scripts ? "if module2 $prefix/" SCRIPTS_FILE " " SCRIPTS_FILE "; then boot; fi"
+						: "boot");
 }
 
 bool grub_add_payload(struct outputs *outputs, const struct payload *payload)

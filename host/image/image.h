@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/image/output.h"
-#include "host/script/bundle.h"
+#include "host/support/strings.h"
 #include "lib/arch.h"
 
 #define SCRIPTS_FILE "scripts.pmu"
@@ -13,7 +13,8 @@
 struct payload {
 	const struct arch *arch; /* of the machine; GRUB falls back on an older one */
 	GPtrArray *options;	 /* one word each, without quotes */
-	const struct script_bundle *scripts;
+	const char *scripts;	 /* their module, or NULL */
+	size_t scripts_size;
 	u8 arches; /* of all the kernels that the medium carries */
 };
 

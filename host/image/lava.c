@@ -151,7 +151,7 @@ int lava_make_job(struct outputs *outputs, const char *path, const struct payloa
 	const char *scripts_path = arena_print(&outputs->arena, "%s.pmu", path);
 	const char *device_type = job->device_type ? job->device_type : PLAIN_PC;
 	g_autofree char *options = kernel_options_join(payload->options);
-	bool has_scripts = payload->scripts->module;
+	bool has_scripts = payload->scripts;
 	g_autoptr(GPtrArray) lines = strings_new();
 
 	strings_add(lines, LAVA_JOB_START " To let warnings fail, set warn to fail in the last line.");

@@ -16,7 +16,7 @@ void payload_add_options(struct outputs *outputs, const struct payload *payload)
 
 void payload_add_scripts(struct outputs *outputs, const char *name, const struct payload *payload)
 {
-	outputs_add(outputs, OUTPUT_SCRIPTS, name, payload->scripts->module, payload->scripts->size);
+	outputs_add(outputs, OUTPUT_SCRIPTS, name, payload->scripts, payload->scripts_size);
 }
 
 bool run_tool(const char *package, const char *const arguments[])

@@ -1,14 +1,12 @@
 #include "host/nested/console.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "host/command.h"
 #include "host/nested/job.h"
+#include "host/support/process.h"
 #include "lib/format.h"
 #include "lib/text.h"
 
@@ -128,11 +126,8 @@ bool host_console_open(struct host_console *console, bool verbose)
 {
 	int ends[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) {
-		complain("cannot make a socket for the host's console: %s", strerror(errno));
+	if (!socket_for_child(ends))
 		return false;
-	}
-	fcntl(ends[0], F_SETFD, FD_CLOEXEC);
 	*console = (struct host_console){.port = {ends[0], ends[1], listen_to_host}, .verbose = verbose};
 	return true;
 }

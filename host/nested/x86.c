@@ -1,5 +1,4 @@
-/* An x86 host runs on the simulator, with this machine's QEMU and a first process (init/) made of the command's code.
- */
+/* An x86 host runs on the simulator, with this machine's QEMU. Its first process is in init/. */
 #include <elf.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,18 +42,11 @@ static int add_qemu(const struct vm_config *config, struct ram_disk *disk)
 	return added ? EXIT_PASSED : config->qemu ? EXIT_BAD_INPUT : EXIT_ERROR;
 }
 
-static bool add_init(struct ram_disk *disk)
-{
-	const char *path = shipped_path(NESTED_INIT);
-
-	return path && ram_disk_add_program(disk, "/init", path);
-}
-
 static int add_programs(const struct vm_config *config, struct ram_disk *disk)
 {
-	int status = add_qemu(config, disk);
+	const char *init = shipped_path(NESTED_INIT);
 
-	return status || add_init(disk) ? status : EXIT_ERROR;
+	return init && ram_disk_add_program(disk, "/init", init) ? add_qemu(config, disk) : EXIT_ERROR;
 }
 
 static void adapt_machine(struct vm_config *host)

@@ -24,8 +24,7 @@
 
 static bool needs_rfid(const struct vm_config *config)
 {
-	g_autofree char *version = vm_config_qemu_version(config);
-	unsigned long major = strtoul(version, NULL, 10);
+	unsigned long major = strtoul(vm_config_qemu_version(config), NULL, 10);
 
 	return major && major < FIRST_SOUND_QEMU;
 }

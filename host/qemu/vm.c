@@ -1,12 +1,10 @@
 #include "host/qemu/vm.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "host/command.h"
@@ -17,11 +15,8 @@ static int add_monitor(struct vm *vm, GPtrArray *argv)
 {
 	int ends[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) {
-		complain("cannot make a socket for QEMU's monitor: %s", strerror(errno));
+	if (!socket_for_child(ends))
 		return -1;
-	}
-	fcntl(ends[0], F_SETFD, FD_CLOEXEC);
 	vm->monitor.socket = ends[0];
 	strings_add_split(argv, "-S -qmp chardev:control -chardev", " ");
 	strings_addf(argv, "socket,id=control,fd=%d", ends[1]);
@@ -140,8 +135,7 @@ char *vm_complaint(const struct vm *vm)
 {
 	g_autoptr(GPtrArray) lines = strings_split(vm->messages, "\r\n");
 
-	/* A pseries guest asks to be moved by saying that it has terminated. Two stars come before a failed assertion.
-	 */
+	/* "OS terminated" is how a pseries guest asks to be moved. Two stars come before a failed assertion. */
 	for_each_string(line, lines)
 		if (!strstr(line, "warning:") && !strstr(line, "OS terminated") && strcmp(line, "**") != 0)
 			return g_strdup(line);

@@ -21,23 +21,22 @@ static bool holds_crash(const char *path, const struct crash *crash, u64 *linked
 {
 	g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
 	g_autoptr(GString) id = g_string_new(NULL);
-	size_t note_size, text_size;
 
 	if (!file)
 		return false;
 
-	const u8 *bytes = (const u8 *)g_mapped_file_get_contents(file);
-	size_t size = g_mapped_file_get_length(file);
-	const u8 *note = elf_section(bytes, size, ".note.gnu.build-id", &note_size);
+	g_autoptr(GHashTable) sections =
+		elf_sections((const u8 *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+	const struct section *note = g_hash_table_lookup(sections, ".note.gnu.build-id");
+	const struct section *text = g_hash_table_lookup(sections, ".text");
 
-	for (size_t i = NOTE_HEADER; note && i < note_size; i++)
-		g_string_append_printf(id, "%02x", note[i]);
-	if (!id->len || strcmp(id->str, crash->image) != 0 ||
-	    !elf_placed_section(bytes, size, ".text", &text_size, linked))
+	for (size_t i = NOTE_HEADER; note && i < note->size; i++)
+		g_string_append_printf(id, "%02x", note->bytes[i]);
+	if (!id->len || strcmp(id->str, crash->image) != 0 || !text)
 		return false;
 	/* An image starts with its code, and POWER's is loaded anywhere. */
-	*linked += crash->address - crash->base;
-	return crash->address - crash->base < text_size;
+	*linked = text->address + crash->address - crash->base;
+	return crash->address - crash->base < text->size;
 }
 
 static char *find_image(const struct crash *crash, u64 *linked)

@@ -12,7 +12,6 @@
 #include "host/support/build_tree.h"
 #include "host/support/cleanup.h"
 #include "host/support/files.h"
-#include "host/target/kernel_options.h"
 #include "host/target/selection.h"
 
 /* What `git bisect run` takes as "skip this commit" and as "give up". It takes 2, 3 and 4 for a bad commit. */
@@ -23,9 +22,7 @@
 struct request {
 	struct vm_config config;
 	struct report_options report;
-	struct script_shortcuts shortcuts;
 	struct selection selection;
-	GPtrArray *skips;
 	struct save_options save;
 	struct log_saver *saver;
 	u64 repeat;
@@ -47,13 +44,12 @@ static const char *gate_of(const struct request *request)
 	return report->baseline_path ? "--baseline" : report->strict ? "--strict" : NULL;
 }
 
-static bool parse(struct request *request, int argc, char **argv, GPtrArray *words)
+static bool parse(struct request *request, int argc, char **argv)
 {
 	struct vm_config *config = &request->config;
 	const struct argument table[] = {
 		VM_ARGUMENTS(config),
 		REPORT_ARGUMENTS(&request->report),
-		{"--skip", .each = request->skips},
 		{"--silence", .number = &config->silence, .least = 1, .most = LONGEST_LIMIT},
 		{"--pin", .text = &config->pin_list, .once = true},
 		{"--host-kernel", .text = &config->host_kernel},
@@ -62,44 +58,36 @@ static bool parse(struct request *request, int argc, char **argv, GPtrArray *wor
 		SAVE_ARGUMENTS(&request->save),
 		{"--repeat", .number = &request->repeat, .least = 1, .most = SERIES_MAX},
 		{"--bisect", .flag = &request->bisect},
-		SHORTCUT_ARGUMENTS(&request->shortcuts),
+		SELECTION_ARGUMENTS(&request->selection),
 		{0},
 	};
 
-	if (!parse_arguments(argc, argv, table, words, config->qemu_arguments))
+	if (!parse_arguments(argc, argv, table, request->selection.words, config->qemu_arguments))
 		return false;
 	config->gate = gate_of(request);
 	return true;
 }
 
-static int select_experiments(struct request *request, GPtrArray *words)
+static int select_experiments(struct request *request)
 {
 	const struct target *target = request->config.target;
 	const struct script_target where = script_target_of(target);
-	struct catalog catalog = {0};
 
-	if (!build_is_current(target_boot_image(target)) || !vm_config_check_build(&request->config) ||
-	    !catalog_load(&catalog, target->image))
+	if (!build_is_current(target_boot_image(target)) || !vm_config_check_build(&request->config))
 		return EXIT_ERROR;
-
-	g_autoptr(GPtrArray) appended = strings_new();
-	bool good = selection_make(&request->selection, words, &request->shortcuts, &where, &catalog) &&
-		    selection_skip(&request->selection, request->skips, &catalog) &&
-		    kernel_options_add(appended, request->config.appends, &catalog, &request->selection);
-
-	catalog_free(&catalog);
-	return good ? EXIT_PASSED : EXIT_BAD_INPUT;
+	return selection_prepare(&request->selection, &where, target->image, request->config.appends);
 }
 
 static bool open_log(struct request *request)
 {
+	const char *events = request->selection.shortcuts.count;
 	g_autoptr(GPtrArray) inputs = strings_new();
 
 	strings_add_all(inputs, request->selection.script_paths);
 	if (request->config.cpuid_path)
 		strings_add(inputs, request->config.cpuid_path);
-	if (request->shortcuts.count && event_list_file(request->shortcuts.count))
-		strings_add(inputs, event_list_file(request->shortcuts.count));
+	if (events && event_list_file(events))
+		strings_add(inputs, event_list_file(events));
 	report_add_inputs(&request->report, inputs);
 	request->saver = log_saver_open(&request->save, inputs);
 	return request->saver;
@@ -108,12 +96,13 @@ static bool open_log(struct request *request)
 /* Everything that can be judged without looking at the host. */
 static int prepare(struct request *request, int argc, char **argv)
 {
-	g_autoptr(GPtrArray) words = strings_new();
-	int status = parse(request, argc, argv, words) ? report_prepare(&request->report) : EXIT_BAD_INPUT;
+	int status = parse(request, argc, argv) ? report_prepare(&request->report) : EXIT_BAD_INPUT;
 
 	if (!status)
-		status = vm_config_prepare(&request->config) ? select_experiments(request, words) : EXIT_BAD_INPUT;
-	return status || open_log(request) ? status : EXIT_BAD_INPUT;
+		status = vm_config_prepare(&request->config) ? select_experiments(request) : EXIT_BAD_INPUT;
+	if (!status && !open_log(request))
+		status = EXIT_BAD_INPUT;
+	return status;
 }
 
 /*
@@ -150,7 +139,7 @@ static char *kernel_options(const struct request *request)
 	/* A report takes what follows this, but for host.*, to be the user's. */
 	strings_addf(options, "end=%s", target->arch->ending);
 	describe_machine(&request->config, options);
-	describe_shortcuts(&request->shortcuts, options);
+	describe_shortcuts(&request->selection.shortcuts, options);
 	describe_scripts(request->selection.script_paths, options);
 	strings_add_all(options, request->config.appends);
 
@@ -159,16 +148,15 @@ static char *kernel_options(const struct request *request)
 
 static int boot_series(struct request *request, struct series *series)
 {
-	const struct script_bundle *scripts = &request->selection.scripts;
+	const GString *scripts = request->selection.scripts.module;
 	const char *kernel = shipped_path(target_boot_image(request->config.target));
 	g_autofree char *options = kernel_options(request);
-	const char *module = scripts->module ? temp_path("scripts.pmu") : NULL;
-	int status = EXIT_ERROR;
+	const char *module = scripts ? temp_path("scripts.pmu") : NULL;
 
+	if (!kernel || (scripts && !write_file(module, scripts->str, scripts->len)))
+		return EXIT_ERROR;
 	series->guest = (struct guest){.kernel = kernel, .options = options, .module = module};
-	if (kernel && (!module || write_file(module, scripts->module, scripts->size)))
-		status = series_run(series);
-	return status;
+	return series_run(series);
 }
 
 static int run_and_report(struct request *request)
@@ -221,10 +209,9 @@ static int bisect_mistake(int status)
 
 static int run_command(int argc, char **argv)
 {
-	g_autoptr(GPtrArray) skips = strings_new(), parameters = strings_new();
-	struct request request = {.config = {.timeout = 3600, .silence = 300}, .skips = skips, .repeat = 1};
+	struct request request = {
+		.config = {.timeout = 3600, .silence = 300}, .selection = selection_new(), .repeat = 1};
 
-	request.shortcuts.parameters = parameters;
 	vm_config_init(&request.config);
 	/* Parsing ends at the first mistake. */
 	request.bisect = has_option("--bisect", argc, argv);

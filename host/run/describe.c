@@ -63,7 +63,6 @@ static void gather_nested_settings(const struct vm_config *config, GPtrArray *se
 void describe_machine(const struct vm_config *config, GPtrArray *options)
 {
 	g_autoptr(GPtrArray) settings = strings_new();
-	g_autofree char *version = vm_config_qemu_version(config);
 
 	strings_addf(settings, "target=%s", config->target->name);
 	if (config->obstacle)
@@ -76,7 +75,7 @@ void describe_machine(const struct vm_config *config, GPtrArray *options)
 		strings_addf(settings, "pin=%s", config->pin_list);
 	if (config->migrate)
 		strings_add(settings, "migrate=1");
-	strings_addf(settings, "qemu=%s", version);
+	strings_addf(settings, "qemu=%s", vm_config_qemu_version(config));
 	if (config->target->platform->uses_kvm)
 		kvm_add_settings(settings);
 	gather_nested_settings(config, settings);

@@ -29,8 +29,9 @@ static struct boot_outcome boot_once(struct series *series, u64 repetition, unsi
 	g_autofree char *options = strings_join(words, " ");
 
 	guest.options = options;
-	return (series->config->target->platform->host ? nested_boot : boot_machine)(series->config, &guest,
-										     take_console, series);
+	if (series->config->target->platform->host)
+		return nested_boot(series->config, &guest, take_console, series);
+	return boot_machine(series->config, &guest, take_console, series);
 }
 
 static int run_repetition(struct series *series, u64 repetition)

@@ -63,30 +63,22 @@ static bool check_names(const struct script_bundle *bundle, const struct script_
 	return true;
 }
 
-static void append(struct script_bundle *bundle, const struct script_program *program, const char *entries, size_t size)
-{
-	size_t at = bundle->module ? bundle->size - strlen(END_ENTRY) : strlen(SCRIPT_MODULE_MARK);
-
-	bundle->size = at + size + strlen(END_ENTRY);
-	bundle->module = g_realloc(bundle->module, bundle->size);
-	memcpy(bundle->module, SCRIPT_MODULE_MARK, sizeof(SCRIPT_MODULE_MARK) - 1);
-	memcpy(bundle->module + at, entries, size);
-	memcpy(bundle->module + at + size, END_ENTRY, sizeof(END_ENTRY) - 1);
-	for (u32 i = 0; i < program->experiment_count; i++)
-		strings_add(bundle->experiments, program->experiments[i].name);
-}
-
 static bool add_program(struct script_bundle *bundle, const struct script_program *program, const char *name,
 			const struct processor *processor, struct script_mistake *mistake)
 {
-	const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name;
+	g_autofree char *base = g_path_get_basename(name);
 	g_autoptr(GString) entries = g_string_new(NULL);
 
 	write_entry(entries, "name", 0, "-", base, strlen(base));
 	write_entry(entries, "text", 0, "-", program->source, program->source_size);
 	if (!write_links(entries, program, processor, mistake))
 		return false;
-	append(bundle, program, entries->str, entries->len);
+	if (!bundle->module)
+		bundle->module = g_string_new(SCRIPT_MODULE_MARK END_ENTRY);
+	g_string_insert_len(bundle->module, (gssize)(bundle->module->len - strlen(END_ENTRY)), entries->str,
+			    (gssize)entries->len);
+	for (u32 i = 0; i < program->experiment_count; i++)
+		strings_add(bundle->experiments, program->experiments[i].name);
 	return true;
 }
 
@@ -94,26 +86,24 @@ bool script_bundle_add_text(struct script_bundle *bundle, const struct script_ta
 			    const char *text, size_t size)
 {
 	g_autoptr(GPtrArray) workloads = strings_new(), pmus = strings_new();
-	bool added = load_names(target->arch, workloads, pmus);
 
-	if (added) {
-		struct processor processor = processor_of(target);
-		struct script_setting setting = {target->arch,
-						 processor.pmu,
-						 (const char *const *)strings_vector(workloads),
-						 (const char *const *)strings_vector(pmus),
-						 false,
-						 target->other_arches,
-						 !strcmp(name, SCRIPT_COMMAND_LINE)};
-		g_autofree struct script_program *program = g_malloc0(sizeof(*program));
-		struct script_mistake mistake;
+	if (!load_names(target->arch, workloads, pmus))
+		return false;
 
-		added = script_compile(program, text, size, &setting, &mistake) &&
-			check_names(bundle, program, &mistake) &&
-			add_program(bundle, program, name, &processor, &mistake);
-		if (!added)
-			script_diagnose(name, program, &mistake);
-	}
+	const struct processor processor = processor_of(target);
+	const struct script_setting setting = {.arch = target->arch,
+					       .pmu = processor.pmu,
+					       .workloads = (const char *const *)strings_vector(workloads),
+					       .more_pmus = (const char *const *)strings_vector(pmus),
+					       .other_arches = target->other_arches,
+					       .plain_braces = !strcmp(name, SCRIPT_COMMAND_LINE)};
+	g_autofree struct script_program *program = g_malloc0(sizeof(*program));
+	struct script_mistake mistake;
+	bool added = script_compile(program, text, size, &setting, &mistake) &&
+		     check_names(bundle, program, &mistake) && add_program(bundle, program, name, &processor, &mistake);
+
+	if (!added)
+		script_diagnose(name, program, &mistake);
 	return added;
 }
 
@@ -138,6 +128,7 @@ bool script_bundle_add_file(struct script_bundle *bundle, const struct script_ta
 void script_bundle_free(struct script_bundle *bundle)
 {
 	g_clear_pointer(&bundle->experiments, g_ptr_array_unref);
-	g_free(bundle->module);
+	if (bundle->module)
+		g_string_free(bundle->module, true);
 	*bundle = (struct script_bundle){0};
 }

@@ -54,8 +54,7 @@ struct script_shortcuts {
 /* clang-format on */
 
 struct script_bundle {
-	char *module; /* a multiboot module, an initrd, or a .pmu file beside the EFI image; NULL while empty */
-	size_t size;
+	GString *module; /* a multiboot module, an initrd, or a .pmu file beside the EFI image; NULL while empty */
 	GPtrArray *experiments; /* as the log and run= name them: "script.NAME" */
 };
 

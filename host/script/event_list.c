@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "host/command.h"
-#include "host/log/arena.h"
 #include "host/support/files.h"
 #include "lib/script/event.h"
 #include "lib/script/program.h"
@@ -23,8 +22,9 @@ const char *event_list_file(const char *argument)
 	/* No event's name has a slash, but between those of perf's form. */
 	if (strchr(argument, '/') && !strstr(argument, "cpu/"))
 		return argument;
-	return g_file_test(argument, G_FILE_TEST_EXISTS) && !g_file_test(argument, G_FILE_TEST_IS_DIR) ? argument
-												       : NULL;
+	if (g_file_test(argument, G_FILE_TEST_EXISTS) && !g_file_test(argument, G_FILE_TEST_IS_DIR))
+		return argument;
+	return NULL;
 }
 
 static void split_events(const char *list, GPtrArray *events)
@@ -59,15 +59,13 @@ static void add_once(char *event, GPtrArray *events, GHashTable *seen)
 static bool check_event(const char *event, const char *pmu, const char *path, unsigned line)
 {
 	struct script_event parsed;
-	struct arena arena = {0};
 	char why[200];
 
 	if (strlen(event) > SCRIPT_EVENT_MAX)
 		snprintf(why, sizeof(why), "it is longer than the limit of %u characters", SCRIPT_EVENT_MAX);
 	else if (script_event_parse(event, pmu, &parsed, why, sizeof(why)))
 		return true;
-	complain("%s:%u: %.80s: %s", path, line, arena_printable(&arena, event), arena_printable(&arena, why));
-	arena_free(&arena);
+	complain("%s:%u: %.80s: %s", path, line, event, why);
 	return false;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/script/arm_events.h"
+#include "host/script/tables.h"
 #include "lib/script/event.h"
 
 #define NO_RING "it counts in no ring; add :u or :k"
@@ -15,12 +16,6 @@
 #define SELECT_CONTROLS (SELECT_USER | SELECT_KERNEL | BIT(20) | BIT(22))
 #define ESCR_USER 0x5U
 #define ESCR_KERNEL 0xaU
-
-/* An event of a table, and the values that libpfm4 gives for its registers. */
-struct named_codes {
-	const char *table, *name;
-	const uint64_t *codes;
-};
 
 /* Without the variable, libpfm4 encodes only for the processor that it runs on. */
 static bool start_libpfm(void)
@@ -34,8 +29,7 @@ static bool start_libpfm(void)
 static bool describe_table(int id, pfm_pmu_info_t *info)
 {
 	*info = (pfm_pmu_info_t){.size = sizeof(*info)};
-	return pfm_get_pmu_info((pfm_pmu_t)id, info) == PFM_SUCCESS && info->first_event >= 0 &&
-	       script_table_fits_pmu(info->name, NULL);
+	return pfm_get_pmu_info((pfm_pmu_t)id, info) == PFM_SUCCESS && info->first_event >= 0 && table_find(info->name);
 }
 
 GPtrArray *libpfm_tables(void)
@@ -118,11 +112,8 @@ static bool has_doubtful_select(const char *name)
 	return false;
 }
 
-static const char *encode_netburst(struct encoding *encoding, const struct named_codes *event)
+static const char *encode_netburst(struct encoding *encoding, const char *name, u64 escr, u64 cccr)
 {
-	const char *name = event->name;
-	u64 escr = event->codes[0], cccr = event->codes[1];
-
 	if (needs_replay_tag(name))
 		return SECOND_REGISTER;
 	if (has_doubtful_select(name))
@@ -134,56 +125,15 @@ static const char *encode_netburst(struct encoding *encoding, const struct named
 }
 
 /* IA32_PERFEVTSELx, and the selectors of the P6 and of AMD, which have the same layout. */
-static const char *encode_selector(struct encoding *encoding, const struct named_codes *event)
+static const char *encode_selector(struct encoding *encoding, const char *table, const char *name, u64 selector)
 {
-	u64 code = event->codes[0] & ~SELECT_CONTROLS;
-	bool user = event->codes[0] & SELECT_USER, kernel = event->codes[0] & SELECT_KERNEL;
-	const char *obstacle = script_table_fits_pmu(event->table, "intel-arch")
-				       ? spell_intel(encoding, event->name, &code, user, kernel)
-				       : spell_raw(encoding, code, user, kernel);
+	u64 code = selector & ~SELECT_CONTROLS;
+	bool user = selector & SELECT_USER, kernel = selector & SELECT_KERNEL;
+	const char *obstacle = table_fits_pmu(table, "intel-arch") ? spell_intel(encoding, name, &code, user, kernel)
+								   : spell_raw(encoding, code, user, kernel);
 
-	encoding->common = script_common_table(event->table, code);
+	encoding->common = table_common(table, code);
 	return obstacle;
-}
-
-/* The code names the event alone, and has no bits for rings. */
-static const char *encode_plain(struct encoding *encoding, const struct named_codes *event)
-{
-	return spell_raw(encoding, event->codes[0], true, true);
-}
-
-static const struct encoder {
-	const char *pmu;
-	const char *(*encode)(struct encoding *encoding, const struct named_codes *event);
-	int registers; /* how many of libpfm4's codes it takes */
-} encoders[] = {
-	{"intel-arch", encode_selector, 1}, {"amd", encode_selector, 1},      {"p6", encode_selector, 1},
-	{"p6-mobile", encode_selector, 1},  {"netburst", encode_netburst, 2}, {"power4", encode_plain, 1},
-	{"ppc970", encode_plain, 1},	    {"power5", encode_plain, 1},      {"power5+", encode_plain, 1},
-	{"power6", encode_plain, 1},	    {"power7", encode_plain, 1},      {"power8", encode_plain, 1},
-	{"power9", encode_plain, 1},	    {"power10", encode_plain, 1},
-};
-
-static const struct encoder *encoder_of(const char *table)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(encoders); i++)
-		if (script_table_fits_pmu(table, encoders[i].pmu))
-			return &encoders[i];
-	return NULL;
-}
-
-bool libpfm_has_encoder(const char *table)
-{
-	return encoder_of(table) || !strcmp(table, ARM_EVENTS_TABLE);
-}
-
-static const char *spell(struct encoding *encoding, const struct named_codes *event, int count)
-{
-	const struct encoder *encoder = encoder_of(event->table);
-
-	if (!encoder)
-		return "barepmu does not know how this PMU encodes its events";
-	return count > encoder->registers ? SECOND_REGISTER : encoder->encode(encoding, event);
 }
 
 const char *libpfm_encode(const char *table, const char *name, struct encoding *encoding, bool *known)
@@ -200,8 +150,16 @@ const char *libpfm_encode(const char *table, const char *name, struct encoding *
 
 	*encoding = (struct encoding){0};
 	*known = status != PFM_ERR_NOTFOUND;
-	return status == PFM_SUCCESS ? spell(encoding, &(struct named_codes){table, name, codes}, result.count)
-				     : pfm_strerror(status);
+	if (status != PFM_SUCCESS)
+		return pfm_strerror(status);
+	if (table_fits_pmu(table, "netburst"))
+		return result.count > 2 ? SECOND_REGISTER : encode_netburst(encoding, name, codes[0], codes[1]);
+	if (result.count > 1)
+		return SECOND_REGISTER;
+	if (script_pmu_has_selectors(table_find(table)->pmu))
+		return encode_selector(encoding, table, name, codes[0]);
+	/* POWER's code names the event alone, and has no bits for rings. */
+	return spell_raw(encoding, codes[0], true, true);
 }
 
 static void each_name_of_event(int index, void (*visit)(const char *, const char *, void *), void *context)

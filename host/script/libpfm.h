@@ -8,14 +8,12 @@
 
 struct encoding {
 	char raw[ENCODING_MAX]; /* such as "r1c4:u" */
-	const char *common;	/* script_common_table(), if the event is the same on the whole family */
+	const char *common;	/* table_common(), if the event is the same on the whole family */
 };
 
-/* The core PMUs that both this build of libpfm4 and lib/script/event_tables.c know, and Arm's common events. */
+/* The core PMUs that both this build of libpfm4 and host/script/tables.c know, and Arm's common events. */
 GPtrArray *libpfm_tables(void);
 
-/* Whether we know how the PMU of this table encodes its events. */
-bool libpfm_has_encoder(const char *table);
 /* `name` has no table before it. Returns NULL, or why it cannot be counted; `known` tells if the table has it. */
 const char *libpfm_encode(const char *table, const char *name, struct encoding *encoding, bool *known);
 

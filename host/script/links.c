@@ -4,6 +4,7 @@
 
 #include "host/script/assemble.h"
 #include "host/script/resolve.h"
+#include "host/script/tables.h"
 #include "lib/format.h"
 
 void write_entry(GString *module, const char *kind, u32 number, const char *key, const void *bytes, size_t size)
@@ -24,8 +25,12 @@ static bool link_event(GString *module, const struct script_text *text, u32 inde
 		mistake->offset = 0;
 		return false;
 	}
-	for (const struct resolution *each = resolutions.of; each < resolutions.of + resolutions.count; each++)
-		write_entry(module, "event", index, each->table, each->raw, strlen(each->raw));
+	for (const struct resolution *each = resolutions.of; each < resolutions.of + resolutions.count; each++) {
+		g_autoptr(GPtrArray) keys = table_keys(each->table);
+
+		for_each_string(key, keys)
+			write_entry(module, "event", index, key, each->raw, strlen(each->raw));
+	}
 	return true;
 }
 
@@ -88,9 +93,10 @@ static u32 source_offset(const struct script_program *program, const struct scri
 		if (offset < length)
 			break;
 		offset -= (u32)length;
-		at += in_hole									 ? hole++->length
-		      : program->source[at] == '\\' && strchr("nt\"\\", program->source[at + 1]) ? 2
-												 : 1;
+		if (in_hole)
+			at += hole++->length;
+		else
+			at += program->source[at] == '\\' && strchr("nt\"\\", program->source[at + 1]) ? 2 : 1;
 	}
 	return MIN(at, text->offset + text->length);
 }
@@ -113,19 +119,23 @@ static void name_variant(const struct script_program *program, const struct scri
 	}
 }
 
-static void assemble_all(const struct script_program *program)
+/* It holds until the next call. One that is too long is cut one byte past the limit. */
+static const char *copy_of(const struct script_program *program, u32 index)
 {
 	static char copy[SCRIPT_MAX_BYTES + 2];
 
+	script_copy_text(program, index, copy, sizeof(copy));
+	return copy;
+}
+
+static void assemble_all(const struct script_program *program)
+{
 	for (unsigned arch = 0; architectures[arch].name; arch++) {
 		g_autoptr(GPtrArray) texts = strings_new();
 
-		for (u32 index = 0; index < program->text_count; index++) {
-			if (program->texts[index].need == NEED_CODE && program->texts[index].arches & BIT(arch)) {
-				script_copy_text(program, index, copy, SCRIPT_MAX_BYTES + 2);
-				strings_add(texts, copy);
-			}
-		}
+		for (u32 index = 0; index < program->text_count; index++)
+			if (program->texts[index].need == NEED_CODE && program->texts[index].arches & BIT(arch))
+				strings_add(texts, copy_of(program, index));
 		script_assemble_together(texts, &architectures[arch]);
 	}
 }
@@ -140,10 +150,8 @@ bool write_links(GString *module, const struct script_program *program, const st
 		if (!text->need || !text->arches)
 			continue;
 
-		size_t size = (text->hole_count ? SCRIPT_MAX_BYTES + 1 : text->length) + 1;
-		g_autofree char *copy = g_malloc(size);
+		const char *copy = copy_of(program, index);
 
-		script_copy_text(program, index, copy, size);
 		if (strlen(copy) > SCRIPT_MAX_BYTES) {
 			mistake->offset = text->offset;
 			format(mistake->message, sizeof(mistake->message),

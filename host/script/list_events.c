@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "host/script/libpfm.h"
-#include "lib/script/event.h"
 
 /* It has every architectural event, under the names that most Intel tables use. */
 #define ARCHITECTURAL_STAND_IN "skl"

@@ -20,7 +20,7 @@ static bool is_directive(const char *text, const char *name)
 	return name_length(text) == strlen(name) && !g_ascii_strncasecmp(text, name, strlen(name));
 }
 
-static const char *skip_labels(const char *at, GPtrArray *labels)
+static const char *skip_labels(const char *at, GHashTable *labels)
 {
 	for (;;) {
 		at += strspn(at, BLANKS);
@@ -30,7 +30,7 @@ static const char *skip_labels(const char *at, GPtrArray *labels)
 		if (!length || at[length + blanks] != ':')
 			return at;
 		if (!g_ascii_isdigit(*at))
-			g_ptr_array_add(labels, g_strndup(at, length));
+			g_hash_table_add(labels, g_strndup(at, length));
 		at += length + blanks + 1;
 	}
 }
@@ -61,7 +61,8 @@ static bool is_fill(const char *text, size_t length)
 
 struct listing listing_of(const char *text)
 {
-	struct listing listing = {text, g_array_new(false, false, sizeof(struct statement)), strings_new(), false};
+	struct listing listing = {text, g_array_new(false, false, sizeof(struct statement)),
+				  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), false};
 	unsigned depth = 0;
 
 	for (const char *at = text; *at; at += *at != '\0') {
@@ -99,15 +100,14 @@ static void write_part(GString *source, const struct listing *listing, u32 start
 {
 	for (const char *at = listing->text + start; at < listing->text + end;) {
 		size_t length = MIN(MAX(name_length(at), 1), (size_t)(listing->text + end - at));
-		g_autofree char *word = number >= 0 && listing->labels->len ? g_strndup(at, length) : NULL;
+		g_autofree char *word = number >= 0 ? g_strndup(at, length) : NULL;
 
-		/* Where r14 is only the prologue's name for a number, clang takes it as a base register by its own
-		 * name. */
+		/* The prologue makes r14 a name for a number, but as a base register clang wants %r14. */
 		if (at > listing->text && at[-1] == '(' && *at == 'r' && at[length] == ')' && length > 1 &&
 		    strspn(at + 1, "0123456789") == length - 1 && strstr(arch->asm_prologue, ".set r"))
 			g_string_append_c(source, '%');
 		g_string_append_len(source, at, (gssize)length);
-		if (word && strings_contain(listing->labels, word))
+		if (word && g_hash_table_contains(listing->labels, word))
 			g_string_append_printf(source, "_%d", number);
 		at += length;
 	}
@@ -116,7 +116,7 @@ static void write_part(GString *source, const struct listing *listing, u32 start
 static void open_note(GString *source, unsigned number, unsigned index)
 {
 	g_string_append_printf(source,
-			       NOTE_LABEL ": .pushsection " NOTES_SECTION "; .quad " NOTE_LABEL "b - .Lstart%u, %u",
+			       NOTE_LABEL ": .pushsection " NOTES_SECTION "%u; .quad " NOTE_LABEL "b - .Lstart%u, %u",
 			       number, number, index);
 }
 
@@ -126,7 +126,7 @@ void listing_write(GString *source, struct listing *listing, unsigned number, en
 	int suffix = shared ? (int)number : -1;
 	u32 done = 0;
 
-	g_string_append_printf(source, "%s; .section " CODE_SECTION ", \"ax\"; .Lstart%u:\n", arch->asm_prologue,
+	g_string_append_printf(source, "%s; .section " CODE_SECTION "%u, \"ax\"; .Lstart%u:\n", arch->asm_prologue,
 			       number, number);
 	for (unsigned i = 0; i < listing->statements->len; i++) {
 		struct statement *statement = &g_array_index(listing->statements, struct statement, i);

@@ -18,20 +18,20 @@ struct statement {
 struct listing {
 	const char *text;
 	GArray *statements;
-	GPtrArray *labels; /* those with names */
+	GHashTable *labels; /* those with names */
 	bool repeats;
 };
 
 /* A note is two 64-bit words: an offset in the code, and a statement's index, or after the last one their count. */
 #define NOTE_SIZE 16
-#define CODE_SECTION ".text.%u"
-#define NOTES_SECTION ".notes.%u"
+/* The number of the text follows each. */
+#define CODE_SECTION ".text."
+#define NOTES_SECTION ".notes."
 
 enum listing_form {
 	LISTING_TOP,	 /* notes only the statements outside any .rept */
 	LISTING_WHOLE,	 /* notes each pass of each statement */
-	LISTING_ONE_PASS /* runs each .rept and .fill once, and after its note gives its count as a further note's index
-			  */
+	LISTING_ONE_PASS /* runs each .rept and .fill once; a second note has its count in place of an index */
 };
 
 /* It lasts as long as the program, and so must the text. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/script/event.h"
+#include "host/script/tables.h"
 #include "lib/text.h"
 
 /* The simulated processors whose PMU's name does not settle their table. */
@@ -42,13 +42,13 @@ struct processor processor_of(const struct script_target *target)
 	if (target->real && !text_equal(target->pmu, "none"))
 		return (struct processor){target->pmu, target->real->family, target->real->model, true};
 	for (size_t i = 0; target->model && i < ARRAY_SIZE(simulated); i++)
-		if (glob_match(simulated[i].model, strlen(simulated[i].model), target->model))
+		if (text_matches(target->model, simulated[i].model))
 			return simulated[i].processor;
 	return (struct processor){.pmu = target->pmu && !text_equal(target->pmu, "none") ? target->pmu : NULL};
 }
 
 bool processor_may_use(const struct processor *processor, const char *table)
 {
-	return processor->certain ? script_table_fits_cpu(table, processor->pmu, processor->family, processor->model)
-				  : script_table_fits_pmu(table, processor->pmu);
+	return processor->certain ? table_fits_cpu(table, processor->pmu, processor->family, processor->model)
+				  : table_fits_pmu(table, processor->pmu);
 }

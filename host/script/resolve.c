@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "host/script/tables.h"
 #include "lib/format.h"
 #include "lib/script/event.h"
 #include "lib/script/suggest.h"
@@ -41,8 +42,7 @@ static void add(struct resolutions *resolutions, const char *table, const char *
 /* A processor's own table comes first; the second pass adds what the whole of its family shares. */
 static void try_table(struct request *request, const char *table, bool common, struct resolutions *resolutions)
 {
-	bool stands_in =
-		common && !strcasecmp(request->prefix, ARCHITECTURAL) && script_table_fits_pmu(table, "intel-arch");
+	bool stands_in = common && !strcasecmp(request->prefix, ARCHITECTURAL) && table_fits_pmu(table, "intel-arch");
 	bool known, ours = processor_may_use(request->processor, table);
 	struct encoding encoding;
 
@@ -86,7 +86,7 @@ static void suggest_name(const struct request *request, char *why, size_t why_si
 	g_autoptr(GPtrArray) names = strings_new();
 
 	for_each_string(table, tables)
-		if (is_asked_for(request, table) && script_table_fits_pmu(table, request->processor->pmu))
+		if (is_asked_for(request, table) && table_fits_pmu(table, request->processor->pmu))
 			libpfm_each_name(table, collect_name, names);
 	for_each_string(candidate, names)
 		suggestion_offer(&nearest, candidate);
@@ -99,7 +99,7 @@ static bool any_table(const struct request *request, const char *pmu)
 	GPtrArray *tables = libpfm_tables();
 
 	for_each_string(table, tables)
-		if (is_asked_for(request, table) && script_table_fits_pmu(table, pmu))
+		if (is_asked_for(request, table) && table_fits_pmu(table, pmu))
 			return true;
 	return false;
 }
@@ -111,7 +111,7 @@ static void explain_missing_table(const struct request *request, char *why, size
 
 	format(why, why_size, "this build of libpfm4 has no table for the core PMU '%s'",
 	       *request->prefix ? request->prefix : request->processor->pmu);
-	if (!*request->prefix || script_table_fits_pmu(request->prefix, NULL)) {
+	if (!*request->prefix || table_fits_pmu(request->prefix, NULL)) {
 		format_append(why, why_size, ": spell the event portably or as rCODE");
 		return;
 	}

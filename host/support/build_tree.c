@@ -45,20 +45,36 @@ static bool line_holds(const char *root, char *line, struct timespec built)
 	return line ? count_sources(path) == strtol(line, NULL, 10) : !has_changed(path, built);
 }
 
-static bool is_current(const char *name)
+/* The list, or NULL. Its first line, the Makefile's path, is cut off: `rest` is what follows, and `root` its folder. */
+static char *read_inputs(const char *name, char **root, char **rest)
 {
 	g_autofree char *list_name = g_strdup_printf("obj/%s.inputs", name);
-	const char *product = shipped_path_if_any(name), *list_path = shipped_path_if_any(list_name);
-	g_autofree char *list = list_path ? read_file(list_path, LIST_BYTES_MAX, NULL) : NULL;
-	char *rest = list;
-	const char *makefile = list ? shipped_path_if_any(strsep(&rest, "\n")) : NULL;
+	const char *path = shipped_path_if_any(list_name);
+	char *list = *rest = path ? read_file(path, LIST_BYTES_MAX, NULL) : NULL;
+	const char *makefile = list ? shipped_path_if_any(strsep(rest, "\n")) : NULL;
+
+	*root = makefile ? g_path_get_dirname(makefile) : NULL;
+	return list;
+}
+
+char *checkout_path(const char *name)
+{
+	char *rest;
+	g_autofree char *root = NULL;
+
+	g_free(read_inputs("barepmu", &root, &rest));
+	return root ? g_build_filename(root, name, NULL) : NULL;
+}
+
+static bool is_current(const char *name)
+{
+	char *rest;
+	g_autofree char *root = NULL, *list = read_inputs(name, &root, &rest);
+	const char *product = shipped_path_if_any(name);
 	struct stat built;
 
-	if (!product || !makefile || stat(product, &built))
+	if (!list || !root || !product || stat(product, &built))
 		return true;
-
-	g_autofree char *root = g_path_get_dirname(makefile);
-
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
 		if (!line_holds(root, line, built.st_mtim)) {
 			complain("%s is out of date, since %s has changed: run 'make' in %s", name, line, root);

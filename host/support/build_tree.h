@@ -8,3 +8,5 @@
  * there are no sources, as in an installed barepmu.
  */
 bool build_is_current(const char *name);
+/* A file of the checkout that this program was built in, or NULL once it is installed. The caller frees it. */
+char *checkout_path(const char *name);

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "lib/types.h"
+#include "host/support/strings.h"
 
-/* The contents of a section of an ELF file, and the address that it was linked for. NULL if it has none of that name.
- */
-const u8 *elf_placed_section(const u8 *bytes, size_t size, const char *name, size_t *section_size, u64 *address);
-#define elf_section(bytes, size, name, section_size) elf_placed_section(bytes, size, name, section_size, &(u64){0})
+struct section {
+	const u8 *bytes; /* within the file's */
+	size_t size;
+	u64 address; /* that it was linked for */
+};
+
+/* The sections of an ELF file of any class and byte order, by their names. Any other file has none. */
+GHashTable *elf_sections(const u8 *bytes, size_t size);

@@ -142,7 +142,9 @@ int open_stream(const char *path)
 
 const char *shipped_path_if_any(const char *name)
 {
-	static const char *const places[] = {".", "../lib/barepmu", "../share/barepmu", ".."};
+	static const char *const of_scripts[] = {"../share/barepmu", ".."}, *const of_others[] = {".",
+												  "../lib/barepmu"};
+	const char *const *places = g_str_has_prefix(name, "scripts") ? of_scripts : of_others;
 	char program[PATH_MAX], found[PATH_MAX];
 
 	if (!realpath("/proc/self/exe", program)) {
@@ -151,7 +153,7 @@ const char *shipped_path_if_any(const char *name)
 	}
 	g_autofree char *folder = g_path_get_dirname(program);
 
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(of_others); i++) {
 		g_autofree char *path = g_build_filename(folder, places[i], name, NULL);
 
 		if (realpath(path, found))

@@ -27,7 +27,7 @@ int open_stream(const char *path);
 
 /*
  * The path of something that ships with barepmu: "barepmu-x86_64.elf", "barepmu-sim-plugin.so", "scripts" and so on.
- * It is looked for beside the program, and in ../lib/barepmu and ../share/barepmu; "scripts" also in the checkout.
+ * It is looked for beside the program and in ../lib/barepmu, but "scripts" in ../share/barepmu and in the checkout.
  * The path lasts as long as the program. Without /proc the program ends with 3.
  */
 const char *shipped_path(const char *name);

@@ -1,10 +1,13 @@
 #include "host/support/process.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -107,6 +110,14 @@ int process_run(char *const argv[], unsigned seconds, char **printed)
 	if (started && !ended)
 		complain("%s did not finish within %u s", argv[0], seconds);
 	return ended ? status : -1;
+}
+
+bool socket_for_child(int ends[2])
+{
+	if (!socketpair(AF_UNIX, SOCK_STREAM, 0, ends) && !fcntl(ends[0], F_SETFD, FD_CLOEXEC))
+		return true;
+	complain("cannot make a socket: %s", strerror(errno));
+	return false;
 }
 
 bool program_exists(const char *name)

@@ -32,6 +32,9 @@ int process_finish(struct process *process, u64 patience_ms);
  */
 int process_run(char *const argv[], unsigned seconds, char **printed);
 
+/* A connected pair, of which only the second is inherited. Complains and returns false if it cannot be made. */
+bool socket_for_child(int ends[2]);
+
 /* Whether PATH has this program or, for a name with a slash, whether it can be run. */
 bool program_exists(const char *name);
 

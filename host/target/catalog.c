@@ -8,8 +8,6 @@
 #include "host/support/suggest.h"
 #include "lib/text.h"
 
-#define IMAGE_LIMIT ((size_t)256 << 20)
-
 static const char *next_field(char **rest)
 {
 	return *rest ? strsep(rest, "\t") : "";
@@ -31,25 +29,29 @@ static void add_entry(struct catalog *catalog, const char *text, size_t length)
 
 bool catalog_parse(struct catalog *catalog, const u8 *bytes, size_t size)
 {
-	size_t section_size;
-	const char *section = (const char *)elf_section(bytes, size, "catalog", &section_size);
+	g_autoptr(GHashTable) sections = elf_sections(bytes, size);
+	const struct section *section = g_hash_table_lookup(sections, "catalog");
 
-	for (size_t at = 0, length; section && at < section_size; at += length + 1)
-		if ((length = strnlen(section + at, section_size - at)))
-			add_entry(catalog, section + at, length);
+	for (size_t at = 0, length; section && at < section->size; at += length + 1)
+		if ((length = strnlen((const char *)section->bytes + at, section->size - at)))
+			add_entry(catalog, (const char *)section->bytes + at, length);
 	return section;
 }
 
 bool catalog_load(struct catalog *catalog, const char *image)
 {
-	size_t size;
 	const char *path = shipped_path(image);
-	g_autofree char *bytes = path ? read_file(path, IMAGE_LIMIT, &size) : NULL;
-	bool loaded = bytes && catalog_parse(catalog, (const u8 *)bytes, size);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, &error) : NULL;
 
-	if (bytes && !loaded)
+	if (file &&
+	    catalog_parse(catalog, (const u8 *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)))
+		return true;
+	if (file)
 		complain("%s is not a barepmu image: it has no catalog section", path);
-	return loaded;
+	else if (error)
+		complain("cannot read %s:%s", path, strrchr(error->message, ':') + 1);
+	return false;
 }
 
 void catalog_free(struct catalog *catalog)
@@ -60,31 +62,36 @@ void catalog_free(struct catalog *catalog)
 	*catalog = (struct catalog){0};
 }
 
+const struct catalog_entry *catalog_next(const struct catalog *catalog, const char *kind,
+					 const struct catalog_entry *after)
+{
+	for (size_t i = after ? (size_t)(after - catalog->entries) + 1 : 0; i < catalog->count; i++)
+		if (!strcmp(catalog->entries[i].kind, kind))
+			return &catalog->entries[i];
+	return NULL;
+}
+
 const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *kind, const char *name)
 {
-	for (size_t i = 0; i < catalog->count; i++)
-		if (!strcmp(catalog->entries[i].kind, kind) && !strcmp(catalog->entries[i].name, name))
-			return &catalog->entries[i];
+	for_each_entry(entry, catalog, kind)
+		if (!strcmp(entry->name, name))
+			return entry;
 	return NULL;
 }
 
 void catalog_names(const struct catalog *catalog, const char *kind, GPtrArray *names)
 {
-	for (size_t i = 0; i < catalog->count; i++)
-		if (!strcmp(catalog->entries[i].kind, kind) && !strings_contain(names, catalog->entries[i].name))
-			strings_add(names, catalog->entries[i].name);
+	for_each_entry(entry, catalog, kind)
+		if (!strings_contain(names, entry->name))
+			strings_add(names, entry->name);
 }
 
 static void complain_of_glob(const struct catalog *catalog, const char *glob)
 {
 	g_autoptr(GPtrArray) names = strings_new();
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const char *name = catalog->entries[i].name;
-
-		if (!strcmp(catalog->entries[i].kind, "experiment"))
-			strings_addf(names, "%.*s.*", (int)text_until(name, '.'), name);
-	}
+	for_each_entry(entry, catalog, "experiment")
+		strings_addf(names, "%.*s.*", (int)text_until(entry->name, '.'), entry->name);
 	catalog_names(catalog, "experiment", names);
 
 	g_autofree char *hint = did_you_mean(glob, names);
@@ -96,10 +103,8 @@ bool catalog_check_glob(const struct catalog *catalog, const char *glob)
 {
 	const char *opt_in = NULL;
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct catalog_entry *entry = &catalog->entries[i];
-
-		if (strcmp(entry->kind, "experiment") != 0 || !glob_match(glob, strlen(glob), entry->name))
+	for_each_entry(entry, catalog, "experiment") {
+		if (!text_matches(entry->name, glob))
 			continue;
 		if (!strcmp(entry->fields[0], "default") || !strcmp(glob, entry->name))
 			return true;

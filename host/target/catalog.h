@@ -22,6 +22,14 @@ bool catalog_load(struct catalog *catalog, const char *image);
 bool catalog_parse(struct catalog *catalog, const u8 *bytes, size_t size);
 void catalog_free(struct catalog *catalog);
 
+/* The first entry of a kind after that one, or with NULL the first of all. NULL after the last. */
+const struct catalog_entry *catalog_next(const struct catalog *catalog, const char *kind,
+					 const struct catalog_entry *after);
+/* NOLINTBEGIN(bugprone-macro-parentheses): `entry` is a declarator. */
+#define for_each_entry(entry, catalog, kind)                                                                           \
+	for (const struct catalog_entry *entry = NULL; (entry = catalog_next(catalog, kind, entry));)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 const struct catalog_entry *catalog_find(const struct catalog *catalog, const char *kind, const char *name);
 /* Adds the names of a kind that the list does not have yet. */
 void catalog_names(const struct catalog *catalog, const char *kind, GPtrArray *names);

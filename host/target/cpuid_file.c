@@ -153,8 +153,9 @@ static bool is_sound(const struct reader *reader, const struct block *block)
 
 static u64 core_type(const struct sim_dump *dump, unsigned type)
 {
-	return dump_leaf(dump, type, 0x1a, 0).eax | (u64)(dump_leaf(dump, type, CPUID_EXTENDED + 0x26, 0).ebx >> 28)
-							    << 32;
+	u64 intel = dump_leaf(dump, type, 0x1a, 0).eax, amd = dump_leaf(dump, type, CPUID_EXTENDED + 0x26, 0).ebx >> 28;
+
+	return amd << 32 | intel;
 }
 
 static bool add_type(const struct reader *reader, struct sim_dump *dump, const struct sim_dump *more)

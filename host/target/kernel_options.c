@@ -34,8 +34,8 @@ static const struct catalog_entry *find_option(const struct catalog *catalog, co
 {
 	g_autoptr(GPtrArray) names = strings_new();
 
-	for (const struct catalog_entry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
-		if (!strcmp(entry->kind, "option") && glob_match(entry->name, strlen(entry->name), name))
+	for_each_entry(entry, catalog, "option")
+		if (text_matches(name, entry->name))
 			return entry;
 	catalog_names(catalog, "option", names);
 	g_autofree char *suggestion = did_you_mean(name, names);
@@ -134,16 +134,14 @@ static bool check_word(const char *word, const struct catalog *catalog, const st
 	return text_after(option->fields[0], "PLACE") ? check_console(value) : check_forms(option, value);
 }
 
-bool kernel_options_add(GPtrArray *words, GPtrArray *texts, const struct catalog *catalog,
-			const struct selection *selection)
+bool kernel_options_check(struct selection *selection, GPtrArray *texts, const struct catalog *catalog)
 {
-	size_t first = words->len;
 	bool good = true;
 
 	for_each_string(text, texts)
-		good = good && split(words, text);
-	for (size_t i = first; good && i < words->len; i++)
-		good = check_word(words->pdata[i], catalog, selection);
+		good = good && split(selection->appended, text);
+	for_each_string(word, selection->appended)
+		good = good && check_word(word, catalog, selection);
 	return good;
 }
 

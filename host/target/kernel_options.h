@@ -5,10 +5,9 @@
 #include "host/target/selection.h"
 
 /*
- * Splits each text as the kernel does, and adds the words, without their quotes, to `words`. Complains and returns
- * false if the catalog's kernel would not take one, or if a run= would set the selection aside.
+ * Splits each text as the kernel does, into selection->appended. Complains and returns false if the catalog's kernel
+ * would not take a word, or if a run= would set the selection aside.
  */
-bool kernel_options_add(GPtrArray *words, GPtrArray *texts, const struct catalog *catalog,
-			const struct selection *selection);
+bool kernel_options_check(struct selection *selection, GPtrArray *texts, const struct catalog *catalog);
 /* The words as the kernel reads them. The caller frees it. */
 char *kernel_options_join(GPtrArray *words);

@@ -201,7 +201,7 @@ const struct kvm_host *kvm_host(void)
 
 	/* Linux has had that file only since 6.1. */
 	uname(&own);
-	while (!glob_match(host->machine, strlen(host->machine), named ? named : own.machine))
+	while (!text_matches(named ? named : own.machine, host->machine))
 		host++;
 	return host;
 }

@@ -4,18 +4,28 @@
 #include "host/script/bundle.h"
 #include "host/target/catalog.h"
 
-/* Starts as {0}. */
 struct selection {
+	/* As given. */
+	GPtrArray *words, *skip_words;
+	struct script_shortcuts shortcuts;
+
+	/* Worked out by selection_prepare(). */
 	GPtrArray *globs, *script_paths, *skips;
+	GPtrArray *appended; /* the words of --append, without their quotes */
 	struct script_bundle scripts;
 };
 
-/* `shortcuts` may be NULL. Complains and returns false on bad input. */
-bool selection_make(struct selection *selection, GPtrArray *words, const struct script_shortcuts *shortcuts,
-		    const struct script_target *target, const struct catalog *catalog);
-/* Leaves out what these globs match. Complains and returns false if one matches nothing, or nothing is left. */
-bool selection_skip(struct selection *selection, GPtrArray *globs, const struct catalog *catalog);
+/* Rows for a table of struct argument. */
+/* clang-format off */
+#define SELECTION_ARGUMENTS(selection) \
+	{"--skip", .each = (selection)->skip_words}, SHORTCUT_ARGUMENTS(&(selection)->shortcuts)
+/* clang-format on */
 #define SKIP_HELP "  --skip GLOB      leave these experiments out\n"
+
+struct selection selection_new(void);
+/* Checks it, and the texts of --append, against a shipped kernel. Returns 0, or complains and returns the status. */
+int selection_prepare(struct selection *selection, const struct script_target *target, const char *image,
+		      GPtrArray *appends);
 /* Adds run= and skip= to a kernel's options, unless its default does what was asked. */
 void selection_add_option(const struct selection *selection, GPtrArray *options);
 /* Whether the glob matches an experiment of its scripts. */

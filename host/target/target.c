@@ -94,11 +94,11 @@ const struct target *target_find(const char *name)
 {
 	g_autoptr(GPtrArray) names = strings_new();
 
-	for (const struct target *target = targets(); target->name; target++)
+	for (const struct target *target = targets(); target->name; target++) {
 		if (!strcmp(target->name, name))
 			return target;
-	for (const struct target *target = targets(); target->name; target++)
 		strings_add(names, target->name);
+	}
 
 	g_autofree char *hint = did_you_mean(name, names), *list = strings_join(names, ", ");
 
@@ -127,10 +127,8 @@ bool target_check_fault(const struct target *target, const char *name)
 	const char *suited = NULL;
 	g_autoptr(GPtrArray) names = strings_new();
 
-	for (size_t i = 0; i < catalog.count; i++) {
-		const struct catalog_entry *entry = &catalog.entries[i];
-
-		if (strcmp(entry->kind, "fault") != 0 || strcmp(entry->name, name) != 0)
+	for_each_entry(entry, &catalog, "fault") {
+		if (strcmp(entry->name, name) != 0)
 			continue;
 		if (fault_suits(entry, target))
 			return true;

@@ -197,14 +197,18 @@ int vm_config_check_host(const struct vm_config *config)
 	return obstacle->can_boot ? EXIT_PASSED : EXIT_UNTESTED;
 }
 
-char *vm_config_qemu_version(const struct vm_config *config)
+const char *vm_config_qemu_version(const struct vm_config *config)
 {
-	char *const argv[] = {(char *)vm_config_qemu(config), "--version", NULL};
-	g_autofree char *printed = NULL;
-	const char *found = process_run(argv, 30, &printed) ? NULL : strstr(printed, "version ");
-	const char *start = found ? found + strlen("version ") : "unknown";
+	static char *version;
 
-	return g_strndup(start, strcspn(start, "\n"));
+	if (!version) {
+		char *const argv[] = {(char *)vm_config_qemu(config), "--version", NULL};
+		g_autofree char *printed = NULL;
+		const char *found = process_run(argv, 30, &printed) ? NULL : strstr(printed, "version ");
+
+		version = g_strdelimit(g_strdup(found ? found + strlen("version ") : "unknown"), "\n", '\0');
+	}
+	return version;
 }
 
 char *vm_config_firmware(const struct vm_config *config, const char *name)

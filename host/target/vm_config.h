@@ -56,8 +56,8 @@ bool vm_config_check_build(const struct vm_config *config);
 /* Whether this host can boot it. Returns 0, or complains and returns the exit status. */
 int vm_config_check_host(const struct vm_config *config);
 const char *vm_config_qemu(const struct vm_config *config);
-/* As QEMU words it, starting with the number, or "unknown". The caller frees it. */
-char *vm_config_qemu_version(const struct vm_config *config);
+/* As QEMU words it, starting with the number, or "unknown". */
+const char *vm_config_qemu_version(const struct vm_config *config);
 /* The path of a firmware file of its QEMU, or NULL. The caller frees it. */
 char *vm_config_firmware(const struct vm_config *config, const char *name);
 void vm_config_free(struct vm_config *config);

@@ -176,6 +176,7 @@ static void parse_assembly(struct compiler *c)
 	demand_token(c, ")");
 	if (!c->failed)
 		mark_need(c, &c->program->texts[text], NEED_CODE);
+	c->program->has_code = true;
 	add_variants(c, text);
 	emit(c, OP_CODE, text);
 }

@@ -1,5 +1,6 @@
 #include "lib/script/compiler.h"
 
+#include "lib/crc32.h"
 #include "lib/format.h"
 #include "lib/memory.h"
 #include "lib/script/source.h"
@@ -75,12 +76,20 @@ u16 add_text(struct compiler *c, u32 offset, u32 length)
 	return (u16)program->text_count++;
 }
 
+u32 hash_of(const struct compiler *c, const struct token *name)
+{
+	return crc32_update(0, spelling_of(c, name), name->length);
+}
+
 struct variable *find_variable(struct compiler *c, const struct token *name)
 {
-	for (struct variable *variable = c->variables; variable < c->variables + c->variable_count; variable++)
+	for (u32 link = c->last_alike[hash_of(c, name) % NAME_HASHES]; link; link = c->variables[link - 1].next_alike) {
+		struct variable *variable = &c->variables[link - 1];
+
 		if (variable->name_length == name->length &&
 		    !memcmp(c->program->source + variable->name_offset, spelling_of(c, name), name->length))
 			return variable;
+	}
 	return NULL;
 }
 
@@ -111,6 +120,8 @@ bool script_compile(struct script_program *program, const void *file, size_t siz
 	struct compiler c = {.program = program, .mistake = mistake, .line = 1, .arches = arches_of(setting)};
 
 	program->setting = *setting;
+	program->linked_pmu = NULL;
+	program->has_code = false;
 	program->instruction_count = program->text_count = program->experiment_count = program->hole_count = 0;
 	program->choices[UNKNOWN_CHOICES] = program->choices[NO_CHOICES] = (struct script_choices){0};
 	program->choice_count = NO_CHOICES + 1;

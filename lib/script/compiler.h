@@ -7,6 +7,8 @@
 #include "lib/script/instruction.h"
 #include "lib/script/suggest.h"
 
+#define NAME_HASHES 128
+
 enum token_kind {
 	TOKEN_END_OF_FILE,
 	TOKEN_END_OF_LINE,
@@ -35,6 +37,7 @@ struct variable {
 	u16 name_length; /* 0 once it is out of scope */
 	u8 depth;
 	struct value value;
+	u16 next_alike;		       /* an earlier one whose name has the same hash: its slot plus 1, or 0 */
 	u16 choices, preamble_choices; /* the values that it can have */
 	u32 set_at, assembled_at;      /* where it was last set, and last stood in an asm() */
 };
@@ -65,6 +68,7 @@ struct compiler {
 	u32 text_wanted_at; /* where the latest value that must be a text starts */
 
 	struct variable variables[SCRIPT_MAX_VARIABLES];
+	u16 last_alike[NAME_HASHES];
 	struct block blocks[SCRIPT_MAX_NESTING];
 	u32 variable_count, block_depth, expression_depth, expect_count;
 	u8 arches; /* on which the code being compiled can run */
@@ -97,6 +101,7 @@ void fail_unknown(struct compiler *c, u32 offset, const char *what, const struct
 u32 emit(struct compiler *c, enum operation operation, u32 operand);
 void jump_here(struct compiler *c, u32 jump);
 u16 add_text(struct compiler *c, u32 offset, u32 length);
+u32 hash_of(const struct compiler *c, const struct token *name);
 struct variable *find_variable(struct compiler *c, const struct token *name);
 /* Whether the code being compiled can run on the architecture that it is compiled for, if there is one. */
 bool reaches_target(const struct compiler *c);

@@ -10,6 +10,12 @@
 
 #define AS_NAME(id, name, summary) (name),
 
+const char *const script_pmu_names[] = {
+	"intel-arch", "amd",	 "p5",	   "cyrix",   "winchip",   "p6",      "p6-mobile",
+	"netburst",   "zhaoxin", "power4", "ppc970",  "power5",	   "power5+", "power6",
+	"power7",     "power8",	 "power9", "power10", "arm-pmuv3", "none",    NULL,
+};
+
 static const char *const portable_events[] = {EVENTS(AS_NAME) NULL};
 
 static const struct term {
@@ -301,8 +307,9 @@ static bool parse_name(const struct parser *parser, const char *text, size_t len
 			*parser->event = (struct script_event){.kind = SCRIPT_EVENT_PORTABLE, .portable = *name};
 			return parse_rings(parser, text + length);
 		}
-		suggestion_offer(&nearest, *name);
 	}
+	for (const char *const *name = portable_events; *name; name++)
+		suggestion_offer(&nearest, *name);
 	parser->event->kind = SCRIPT_EVENT_NAMED;
 	if (length && !nearest.best && text_until(text, '-') >= length)
 		return true;

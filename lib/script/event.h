@@ -1,5 +1,4 @@
-/* How scripts spell events: by portable name, in perf's raw forms, in nanoBench's, or by a name that only libpfm4
- * knows. */
+/* How scripts spell events: by a portable name, in perf's raw forms, in nanoBench's, or by libpfm4's name. */
 #pragma once
 
 #include "lib/types.h"
@@ -24,8 +23,7 @@ struct script_event {
 	enum script_event_kind kind;
 	const char *portable;
 	u64 code; /* on x86 a selector less its ring, interrupt and enable bits; on Netburst the ESCR above the CCCR */
-	/* Only nanoBench's spelling gives these: an MSR with more of the event, a counter, and where its name starts.
-	 */
+	/* From nanoBench's spelling only: an MSR with more of the event, a counter, and where its name starts. */
 	u64 second_value;
 	u32 second_register, slot, name_offset;
 	bool has_slot;
@@ -44,10 +42,3 @@ bool script_pmu_has_selectors(const char *pmu);
 
 /* The length of the first event in a comma-separated list, whose events may hold commas themselves. */
 size_t script_event_length(const char *list);
-
-/* Whether libpfm4's table of this name describes such a PMU: on any processor, or on this very one. */
-bool script_table_fits_pmu(const char *table, const char *pmu);
-bool script_table_fits_cpu(const char *table, const char *pmu, u64 family, u64 model);
-
-/* A name for the table's family that fits every member, if `code` means the same on them all; else NULL. */
-const char *script_common_table(const char *table, u64 code);

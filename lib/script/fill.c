@@ -1,4 +1,5 @@
 /* Spells values, and puts them in place of each {NAME} in a text. */
+#include "lib/crc32.h"
 #include "lib/format.h"
 #include "lib/memory.h"
 #include "lib/script/interpreter.h"
@@ -113,18 +114,24 @@ u32 make_text(struct script_run *run, u32 index)
 {
 	char text[MADE_TEXT_MAX + 1];
 	size_t length = fill(run, run->program, index, text, sizeof(text));
-	u32 at = 0;
+	u16 *chain = &run->first_made[crc32_update(0, text, length) % MADE_CHAINS];
 
-	while (at < run->made_size && (run->made[at] != length || memcmp(&run->made[at + 1], text, length) != 0))
-		at += 1 + run->made[at];
-	if (at + 1 + length > sizeof(run->made))
+	if (!run->made_size)
+		memset(run->first_made, 0, sizeof(run->first_made));
+	for (u32 at = *chain; at; at = run->next_made[at])
+		if (run->made[at - 1] == length && !memcmp(&run->made[at], text, length))
+			return FIRST_MADE_TEXT + at - 1;
+
+	u32 at = run->made_size + 1;
+
+	if (at + length >= sizeof(run->made))
 		return NO_TEXT;
-	if (at == run->made_size) {
-		run->made[at] = (u8)length;
-		memcpy(&run->made[at + 1], text, length);
-		run->made_size += 1 + (u32)length;
-	}
-	return FIRST_MADE_TEXT + at;
+	run->made[at - 1] = (u8)length;
+	memcpy(&run->made[at], text, length);
+	run->made_size = at + (u32)length;
+	run->next_made[at] = *chain;
+	*chain = (u16)at;
+	return FIRST_MADE_TEXT + at - 1;
 }
 
 static u32 place_among(const struct script_program *program, u32 list, u64 value)

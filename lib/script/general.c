@@ -44,7 +44,7 @@ u32 parse_general_register(struct compiler *c)
 		if (!find_in(c, bank, &number))
 			continue;
 		known = true;
-		if (arch && glob_match(bank->arch, text_length(bank->arch), arch))
+		if (arch && text_matches(arch, bank->arch))
 			foreign = 0;
 	}
 	if (!known)

@@ -111,11 +111,11 @@ struct script_check {
 	const char *name, *expected, *observed;
 	const char *meaning; /* may be empty */
 	u32 line, cases, failures;
-	u64 failed_turns; /* bit i: it failed the i-th time that it ran, from 0. The top bit stands for all later ones.
-			   */
-	u64 off, roughly_off; /* how far apart the numbers of its first failure were, if it is of == or of another
-				 comparison */
-	bool early;	      /* it has just failed, and will be handed over again at the end */
+	u64 failed_turns; /* bit i: its turn i failed, counted from 0. The top bit stands for all later ones. */
+	/* How far apart the two numbers of its first failure were: the first for ==, the second for other comparisons.
+	 */
+	u64 off, roughly_off;
+	bool early; /* it has just failed, and will be handed over again at the end */
 	bool only_warns;
 };
 

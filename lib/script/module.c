@@ -81,13 +81,20 @@ bool script_module_next(struct script_module *module, struct script_file *file)
 	return !module->damaged;
 }
 
+bool script_key_fits(const char *key, const char *pmu, u64 family, u64 model)
+{
+	char processor[FIELD_MAX];
+
+	format(processor, sizeof(processor), "%s:%02llX_%02llX", pmu, family, model);
+	return text_matches(processor, key);
+}
+
 static bool fits(const struct entry *link, const struct script_text *text, const struct script_facts *facts)
 {
 	if (text_equal(link->kind, "code"))
 		return text->need == NEED_CODE && text_equal(link->key, facts->text[FACT_ARCH]);
 	return text->need == NEED_EVENT && link->size <= SCRIPT_EVENT_MAX &&
-	       script_table_fits_cpu(link->key, facts->text[FACT_PMU], facts->number[FACT_FAMILY],
-				     facts->number[FACT_MODEL]);
+	       script_key_fits(link->key, facts->text[FACT_PMU], facts->number[FACT_FAMILY], facts->number[FACT_MODEL]);
 }
 
 void script_link(struct script_program *program, const struct script_file *file, const struct script_facts *facts)
@@ -95,6 +102,10 @@ void script_link(struct script_program *program, const struct script_file *file,
 	struct script_module links = file->links;
 	struct entry link;
 
+	/* Each experiment asks. Of the facts that choose a link, only the PMU can differ between CPUs. */
+	if (program->linked_pmu == facts->text[FACT_PMU])
+		return;
+	program->linked_pmu = facts->text[FACT_PMU];
 	for (u32 i = 0; i < program->text_count; i++)
 		program->texts[i].link = NULL;
 	while (read_entry(&links, &link) && is_link(&link) && link.number < program->text_count) {

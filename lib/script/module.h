@@ -4,8 +4,8 @@
  *   SCRIPT_MODULE_MARK, then entries "KIND NUMBER KEY SIZE\n" + SIZE bytes + "\n", the last of the kind `end`.
  *
  * Each script is a `name` entry, a `text` entry, and its links, in which NUMBER is a text's index: `code`, whose KEY
- * is an architecture, and `event`, whose KEY is a libpfm4 table and whose bytes are a raw spelling. The first link
- * that fits the machine is used.
+ * is an architecture, and `event`, whose KEY is a glob for processors such as intel-arch:06_5E, and whose bytes are a
+ * raw spelling. The first link that fits the machine is used.
  *
  * The bytes of a `code` link are "SIZE\n", so many bytes of machine code, and a line "OFFSET TEXT" for each statement.
  */
@@ -34,6 +34,8 @@ struct script_file {
 /* False at the end of the module, and where it is damaged. */
 bool script_module_next(struct script_module *module, struct script_file *file);
 
+/* Whether the key of an `event` link stands for this processor. */
+bool script_key_fits(const char *key, const char *pmu, u64 family, u64 model);
 /* Gives the compiled file what the host resolved and assembled for a machine with these facts. */
 void script_link(struct script_program *program, const struct script_file *file, const struct script_facts *facts);
 

@@ -201,10 +201,10 @@ static u8 homes_of(const char *name)
 	u8 arches = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(homes); i++)
-		if (glob_match(homes[i][0], text_length(homes[i][0]), name))
+		if (text_matches(name, homes[i][0]))
 			glob = homes[i][1];
 	for (unsigned i = 0; architectures[i].name; i++)
-		arches |= (u8)(glob_match(glob, text_length(glob), architectures[i].name) << i);
+		arches |= (u8)(text_matches(architectures[i].name, glob) << i);
 	return arches;
 }
 

@@ -1,5 +1,4 @@
-/* A compiled script. It is large and of a fixed size, so that the kernel needs no heap; docs/scripts.md lists the
- * limits. */
+/* A compiled script. Its size is fixed, so that the kernel needs no heap. docs/scripts.md lists the limits. */
 #pragma once
 
 #include "lib/arch.h"
@@ -84,7 +83,7 @@ struct script_choices {
 
 struct script_experiment {
 	char name[sizeof(SCRIPT_GROUP) + SCRIPT_MAX_NAME];
-	u32 offset, start;
+	u32 name_hash, offset, start;
 	bool watches_interrupts;
 };
 
@@ -92,6 +91,8 @@ struct script_program {
 	struct script_setting setting;
 	char source[SCRIPT_MAX_BYTES + 1]; /* UTF-8 with LF line endings */
 	u32 source_size, instruction_count, text_count, experiment_count, hole_count, choice_count;
+	bool has_code;
+	const char *linked_pmu;			   /* NULL before script_link() */
 	u32 instructions[SCRIPT_MAX_INSTRUCTIONS]; /* those before the first experiment run before each */
 	struct script_text texts[SCRIPT_MAX_TEXTS];
 	struct script_hole holes[SCRIPT_MAX_HOLES];

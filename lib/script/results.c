@@ -144,20 +144,6 @@ static void report_expectation(const struct script_run *run, const struct script
 						   early, expectation->only_warns});
 }
 
-/* The script's next statement may reset the machine. */
-static void tell_new_failures(struct script_run *run)
-{
-	run->untold = false;
-	for (u32 i = 0; i < run->expectation_count; i++) {
-		struct script_expectation *expectation = &run->expectations[i];
-
-		if (expectation->cases && expectation->failures && !expectation->told) {
-			expectation->told = true;
-			report_expectation(run, expectation, true);
-		}
-	}
-}
-
 static u32 as_of_now(struct script_run *run, u32 text)
 {
 	u32 made = text != NO_TEXT && run->program->texts[text].hole_count ? make_text(run, text) : NO_TEXT;
@@ -181,14 +167,13 @@ void note_expectation(struct script_run *run, struct script_thread *thread, u32 
 							   expectation->cases,
 							   .only_warns = kind & ONLY_WARNS,
 							   .evidence = thread->evidence};
-		run->untold |= !value;
 	}
 	expectation->failed_turns |= value ? 0 : BIT(MIN(expectation->cases, 63));
 	expectation->cases++;
 	expectation->failures += !value;
-	/* The handler may have interrupted the log itself. */
-	if (run->untold && thread == &run->main)
-		tell_new_failures(run);
+	/* The script's next statement may reset the machine. */
+	if (!value && expectation->failures == 1)
+		report_expectation(run, expectation, true);
 }
 
 enum script_outcome note_value(struct script_run *run, struct script_thread *thread)

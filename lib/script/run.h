@@ -7,7 +7,8 @@
 
 #define SHOWN_COMPARISONS 4
 #define SHOWN_VARIABLES 3
-/* A call holds at most two values while its last argument is worked out. */
+#define MADE_CHAINS 1024
+/* A call counts as two levels, and holds at most four values while its last argument is worked out. */
 #define SCRIPT_STACK_DEPTH (2 * SCRIPT_MAX_EXPRESSION_DEPTH + 4)
 
 /* What a statement saw, kept as numbers: formatting waits until nothing is being measured. */
@@ -48,7 +49,6 @@ struct script_thread {
 struct script_expectation {
 	u32 line, condition, meaning, cases, failures;
 	u64 failed_turns; /* as in struct script_check */
-	bool told;	  /* early */
 	bool only_warns;
 	struct script_evidence evidence; /* of the first failure, or else of the first case */
 };
@@ -65,8 +65,7 @@ struct script_run {
 	volatile enum script_outcome handler_outcome;
 	struct script_thread main, interrupt;
 
-	bool has_registers;   /* the last code ran under run(), and to its end */
-	volatile bool untold; /* an expectation has just begun to fail */
+	bool has_registers; /* the last code ran under run(), and to its end */
 	u32 expectation_count, metric_count, value_count;
 	struct script_expectation expectations[SCRIPT_MAX_EXPECTS];
 	struct {
@@ -79,6 +78,8 @@ struct script_run {
 	u32 print_count, line_length, made_size;
 	char line[RECORD_MAX];
 	u8 made[SCRIPT_MAX_MADE_BYTES];
+	/* A hash table of those texts. A link is the place of a text's first character, or 0. */
+	u16 first_made[MADE_CHAINS], next_made[SCRIPT_MAX_MADE_BYTES];
 };
 
 /* Set the first four fields of `run` beforehand. Unless it is done, run->main has the line and the reason. */

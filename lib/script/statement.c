@@ -31,10 +31,13 @@ u32 bind_variable(struct compiler *c, const struct token *name, struct value val
 	if (c->failed)
 		return 0;
 	if (!variable) {
+		u16 *last = &c->last_alike[hash_of(c, name) % NAME_HASHES];
+
 		variable = &c->variables[c->variable_count++];
 		value.true_on = value.false_on = 0;
-		*variable = (struct variable){name->offset, (u16)name->length, (u8)c->block_depth, value,
-					      .choices = NO_CHOICES};
+		*variable = (struct variable){name->offset, (u16)name->length,	  (u8)c->block_depth, value,
+					      *last,	    .choices = NO_CHOICES};
+		*last = (u16)c->variable_count;
 	}
 	return (u32)(variable - c->variables);
 }
@@ -205,6 +208,9 @@ void finish_experiment(struct compiler *c)
 			"this experiment reports nothing: it needs an expect, a warn, a record or a print");
 	}
 	c->variable_count = c->preamble.variable_count;
+	for (u16 *last = c->last_alike; last < c->last_alike + NAME_HASHES; last++)
+		while (*last > c->variable_count)
+			*last = c->variables[*last - 1].next_alike;
 	for (struct variable *variable = c->variables; variable < c->variables + c->variable_count; variable++) {
 		if (!c->experiment)
 			variable->preamble_choices = variable->choices;
@@ -229,11 +235,12 @@ static void parse_experiment(struct compiler *c)
 	if (c->failed)
 		return;
 	c->experiment = &program->experiments[program->experiment_count++];
-	*c->experiment = (struct script_experiment){.offset = c->token.offset, .start = program->instruction_count};
+	*c->experiment = (struct script_experiment){
+		.offset = c->token.offset, .start = program->instruction_count, .name_hash = hash_of(c, &c->token)};
 	format(c->experiment->name, sizeof(c->experiment->name), SCRIPT_GROUP "%.*s", (int)c->token.length,
 	       spelling_of(c, &c->token));
 	for (const struct script_experiment *earlier = program->experiments; earlier < c->experiment; earlier++)
-		if (text_equal(earlier->name, c->experiment->name))
+		if (earlier->name_hash == c->experiment->name_hash && text_equal(earlier->name, c->experiment->name))
 			fail_at(c, c->token.offset, "there is already an experiment of this name");
 	advance(c);
 }

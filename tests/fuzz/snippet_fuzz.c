@@ -22,7 +22,7 @@ static void list(const char *code)
 		}
 	}
 	g_array_unref(listing.statements);
-	g_ptr_array_unref(listing.labels);
+	g_hash_table_unref(listing.labels);
 }
 
 static void read_events(const char *text)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/script/resolve.h"
+#include "host/script/tables.h"
 #include "lib/script/event.h"
 #include "tests/unit/unit.h"
 
@@ -117,21 +118,25 @@ static void a_name_is_resolved_for_its_own_processor_only(void **state)
 			fail_msg("%s gave: %s", cases[i].spelling, why);
 }
 
-static void every_table_has_an_encoder(void **state)
+static void a_table_fits_its_own_models(void **state)
 {
 	(void)state;
-	for_each_string(table, libpfm_tables())
-		if (!libpfm_has_encoder(table))
-			fail_msg("host/script/libpfm.c has no encoder for %s", table);
-	/* A host's libpfm4 lacks the tables of other architectures. */
-	assert_true(libpfm_has_encoder("power5p") && libpfm_has_encoder("ppc970mp") && libpfm_has_encoder("power10"));
-	assert_false(libpfm_has_encoder("arm_ac53"));
+	assert_true(table_fits_cpu("skl", "intel-arch", 6, 0xa5));
+	assert_false(table_fits_cpu("skl", "intel-arch", 6, 0x55));
+	assert_false(table_fits_cpu("skl", "zhaoxin", 6, 0x5e));
+	assert_true(table_fits_cpu("power5p", "power5+", 0x3b, 0x300));
+	for (u64 model = 0; model <= 0xff; model++) {
+		bool is_zen4 = (model >= 0x10 && model <= 0x1f) || model >= 0x60;
+
+		assert_int_equal(table_fits_cpu("amd64_fam19h_zen4", "amd", 0x19, model), is_zen4);
+		assert_int_equal(table_fits_cpu("amd64_fam19h_zen3", "amd", 0x19, model), !is_zen4);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_table_has_an_encoder),
+		cmocka_unit_test(a_table_fits_its_own_models),
 		cmocka_unit_test(encodings_match_the_table),
 		cmocka_unit_test(a_name_is_resolved_for_its_own_processor_only),
 	};

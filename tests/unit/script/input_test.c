@@ -149,9 +149,9 @@ static void saved_any_way_it_means_the_same(void **state)
 static const char module[] =
 	SCRIPT_MODULE_MARK "name 0 - 1\na\n"
 			   "text 0 - 50\nexperiment a\nrecord \"a\", count(\"X_Y:u\", asm(\"x\"))\n\n"
-			   "event 1 icl 2\nr1\n"
-			   "event 1 skl 4\nr2:u\n"
-			   "event 1 amd64 2\nr3\n"
+			   "event 1 intel-arch:06_8[CD] 2\nr1\n"
+			   "event 1 intel-arch:06_5E 4\nr2:u\n"
+			   "event 1 amd:* 2\nr3\n"
 			   "code 2 i586 1\n\x01\n"
 			   "code 2 x86_64 2\n\x02\x03\n"
 			   "name 0 - 1\nb\n"

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/format.h"
 #include "lib/random.h"
 #include "tests/unit/script/bench.h"
 #include "tests/unit/unit.h"
@@ -154,6 +155,26 @@ static void the_preamble_runs_before_each_experiment(void **state)
 	assert_string_equal(bench.program.experiments[1].name, "script.b.2");
 }
 
+static void many_names_and_texts_stay_apart(void **state)
+{
+	char text[20000] = "let base = 7\n";
+
+	(void)state;
+	for (unsigned experiment = 0; experiment < 2; experiment++) {
+		format_append(text, sizeof(text), "experiment e%u\nlet v0 = base\n", experiment);
+		for (unsigned i = 1; i < 250; i++)
+			format_append(text, sizeof(text), "let v%u = v%u + 1\n", i, i - 1);
+		format_append(text, sizeof(text), "print v249, v100, base\n");
+	}
+	assert_string_equal(run_text(text), "1> 256 107 7\n1> 256 107 7\n");
+	format_append(text, sizeof(text), "experiment last\nprint v100");
+	assert_non_null(strstr(run_text(text), "unknown name 'v100'"));
+	/* Texts that were kept twice would pass the limit. */
+	assert_string_equal(
+		run_lines("repeat 3\nfor i in 1 to 9999\nlet j = i + 1\nexpect \"{i}\" != \"{j}\"\nend\nend"),
+		"line-5 pass [\"{i}\" != \"{j}\"] [1 != 2 with i = 1 (29997 cases)]\n");
+}
+
 static void records_have_limits(void **state)
 {
 	(void)state;
@@ -215,6 +236,7 @@ int main(void)
 		cmocka_unit_test(statements),
 		cmocka_unit_test(an_abort_costs_only_its_own_experiment),
 		cmocka_unit_test(the_preamble_runs_before_each_experiment),
+		cmocka_unit_test(many_names_and_texts_stay_apart),
 		cmocka_unit_test(records_have_limits),
 		cmocka_unit_test(a_value_keeps_what_it_is_a_measure_of),
 		cmocka_unit_test(a_measurement_reaches_the_machine_whole),
