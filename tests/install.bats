@@ -12,10 +12,13 @@ works_from() {
 	equal "$(json '[.experiments[].status] | unique | join(" ")')" pass
 	equal "$(elsewhere/linked list targets)" "$(barepmu list targets)"
 	equal "$(elsewhere/linked list scripts)" "$(barepmu list scripts)"
+	exits 0 elsewhere/linked image kexec -o elsewhere/image exact-loop.pmu
+	cmp elsewhere/image/barepmu-x86_64.bzimage "$BUILD/barepmu-x86_64.bzimage"
 }
 
 @test "an installed barepmu finds its images, scripts and plugin, and uninstalls" {
 	make_here install DESTDIR="$PWD/stage, here" PREFIX=/opt/pmu
+	mkdir "stage, here/opt/pmu/bin/scripts" # the user's own
 	works_from "$PWD/stage, here/opt/pmu"
 	rm "stage, here/opt/pmu/lib/barepmu/barepmu-sim-plugin.so"
 	exits 3 elsewhere/linked run --target sim:intel cost.read

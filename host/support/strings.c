@@ -1,7 +1,5 @@
 #include "host/support/strings.h"
 
-#include "lib/text.h"
-
 /* GLib has arrays that keep a NULL at their end only from 2.74. */
 char **strings_vector(GPtrArray *list)
 {
@@ -31,9 +29,4 @@ void strings_add_split(GPtrArray *list, const char *text, const char *separators
 	for (char **piece = pieces; *piece; piece++)
 		if (**piece)
 			strings_add(list, *piece);
-}
-
-bool glob_fits(const char *glob, const char *name)
-{
-	return glob_match(glob, text_length(glob), name);
 }

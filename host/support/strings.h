@@ -13,8 +13,6 @@
 #define strings_join(list, separator) g_strjoinv(separator, strings_vector(list))
 /* Whether a Perl regular expression is found in these bytes. */
 #define text_has_pattern(text, pattern) g_regex_match_simple(pattern, text, G_REGEX_RAW, 0)
-/* glob_match() of lib/text.h, for a glob that is a whole string. */
-bool glob_fits(const char *glob, const char *name);
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator. */
 #define for_each_string(item, list)                                                                                    \
 	for (char **item##_at = strings_vector(list), *item; (item = *item##_at); item##_at++)
