@@ -99,13 +99,10 @@ static u64 without_repeats(struct vcpu *vcpu, const struct raw_work *raw)
 	return raw->instructions - taken;
 }
 
-void account_run(struct vcpu *vcpu, struct raw_work *raw)
+static void account_work(struct vcpu *vcpu, const struct raw_work *raw)
 {
 	const struct vmcb *vmcb = &vcpu->world.vmcb;
 	const struct plugin_counts *counts = &raw->counts;
-
-	take_back_unretired(&vcpu->world, raw);
-
 	struct sim_work work = {.instructions = without_repeats(vcpu, raw),
 				.data_accesses = counts->data_accesses,
 				.cache_misses = counts->cache_misses};
@@ -130,6 +127,25 @@ void account_run(struct vcpu *vcpu, struct raw_work *raw)
 
 		vcpu->ticks_per_256 = MAX(FASTEST_RATE, MIN(rate, SLOWEST_RATE));
 	}
+}
+
+static APART void account_across_rings(struct vcpu *vcpu, struct raw_work rest, unsigned ring)
+{
+	account_work(vcpu, &(struct raw_work){1, {.branches = 1, .far_transfers = 1}});
+	vcpu_set_ring(vcpu, ring);
+	rest.instructions--;
+	rest.counts.branches--;
+	rest.counts.far_transfers--;
+	account_work(vcpu, &rest);
+}
+
+void account_run(struct vcpu *vcpu, struct raw_work *raw, unsigned ring)
+{
+	take_back_unretired(&vcpu->world, raw);
+	if (ring != vcpu->ring && raw->instructions)
+		account_across_rings(vcpu, *raw, ring);
+	else
+		account_work(vcpu, raw);
 }
 
 void account_interrupt(struct vcpu *vcpu)

@@ -3,7 +3,8 @@
 
 #include "sim/x86/hypervisor/vcpu.h"
 
-void account_run(struct vcpu *vcpu, struct raw_work *raw);
+/* If `ring` is not the present one, the run's first instruction was the INT or IRET that entered it. */
+void account_run(struct vcpu *vcpu, struct raw_work *raw, unsigned ring);
 
 /* The VMCB injects an interrupt or NMI. */
 void account_interrupt(struct vcpu *vcpu);

@@ -18,7 +18,7 @@ SECTIONS {
 		/* Every exit. */
 		*(.text.switch .text.run_guest .text.world_run .text.cross* .text.host_after_exit .text.host_timer_prepare)
 		*(.text.sim_clock .text.sim_needs .text.schedule_budget .text.schedule_wants_pauses)
-		*(.text.schedule_next .text.vcpu_load .text.account_run .text.sim_run .text.take_step .text.add_to_counter)
+		*(.text.schedule_next .text.vcpu_load .text.account_run .text.account_work .text.sim_run .text.take_step .text.add_to_counter)
 		*(.text.sim_budget .text.events_collect .text.sim_take_signals .text.lapic_run_timer)
 		*(.text.events_inject .text.host_pic_asking .text.lapic_next_vector)
 		/* An access to the PMU. */
@@ -30,7 +30,7 @@ SECTIONS {
 		*(.text.memcpy .text.sim_set_ring .text.take .text.inject_waiting .text.nested_intercepts)
 		/* A look at the guest's code. */
 		*(.text.shortcut_run .text.instruction_bytes .text.translate .text.in_64_bit_code .text.memory_map_root)
-		*(.text.fetch_instruction .text.instruction_decode .text.move_decode .text.msr_map_traps)
+		*(.text.ring_ahead .text.copy_linear .text.fetch_instruction .text.instruction_decode .text.move_decode .text.msr_map_traps)
 		*(.text.handle_nested_fault .text.lapic_read .text.sim_apic_*)
 		*(.text.*)
 	} :image

@@ -11,6 +11,9 @@
 #include "sim/x86/hypervisor/vmx/vmx.h"
 
 #define SYSENTER_OR_SYSEXIT TWO_BYTE(0x34)
+#define IRETQ 0xcf48
+/* Under these, a run's counts cannot be split after its first instruction. */
+#define NEEDS_OF_EACH_INSTRUCTION (SIM_NEED_MISPREDICTS | SIM_NEED_CACHE | SIM_NEED_FACILITIES)
 /* QEMU counts some instructions that raise these, so they are always seen. */
 #define MISCOUNTED_EXCEPTIONS (1U << EXCEPTION_INVALID_OPCODE | 1U << EXCEPTION_GENERAL_PROTECTION)
 
@@ -48,23 +51,23 @@ static u64 svm_intercepts(const struct vcpu *vcpu, bool rings)
 	return INTERCEPT(EXIT_WINDOW) | (INTERCEPT_SVM_INSTRUCTIONS & ~harmless);
 }
 
-/* SVM has no intercept for a change of ring, so each way out of the present one is intercepted, then single-stepped. */
-static void choose_intercepts(struct vcpu *vcpu, unsigned needs)
+/* SVM has no intercept for a change of ring, so each way out of `ring` is intercepted, and then let pass. */
+static void choose_intercepts(struct vcpu *vcpu, unsigned needs, unsigned ring)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 	bool rings = needs & SIM_NEED_RINGS;
 	u64 intercepts = INTERCEPT_ALWAYS | svm_intercepts(vcpu, rings);
 
-	if ((vcpu->nmi_blocked || (rings && vcpu->ring < 3)) && vcpu->passing != PASS_IRET)
+	if ((vcpu->nmi_blocked || (rings && ring < 3)) && vcpu->passing != PASS_IRET)
 		intercepts |= INTERCEPT(EXIT_IRET);
-	if (rings && vcpu->ring > 0 && vcpu->passing != PASS_INT)
+	if (rings && ring > 0 && vcpu->passing != PASS_INT)
 		intercepts |= INTERCEPT(EXIT_INT);
 	if (needs & SIM_NEED_RDTSC && machine.hide_exits)
 		intercepts |= INTERCEPT(EXIT_RDTSC);
 	if (schedule_wants_pauses(vcpu))
 		intercepts |= INTERCEPT(EXIT_PAUSE);
 	vmcb->intercepts = intercepts;
-	vmcb->exception_intercepts = (rings && vcpu->ring > 0 ? ~0U : MISCOUNTED_EXCEPTIONS) |
+	vmcb->exception_intercepts = (rings && (ring || vcpu->ring) ? ~0U : MISCOUNTED_EXCEPTIONS) |
 				     (vcpu->nested.guest ? vcpu->nested.guest->exception_intercepts : 0);
 	withhold_system_calls(vmcb, rings && vcpu->passing != PASS_SYSTEM_CALL);
 }
@@ -75,6 +78,34 @@ static u64 instructions_in(const struct vcpu *vcpu, u64 ticks, unsigned needs)
 	if (ticks == SIM_NEVER || !machine.hide_exits || !(needs & SIM_NEED_RDTSC))
 		return ticks;
 	return ticks * 256 / vcpu->ticks_per_256 + 1;
+}
+
+/*
+ * Returns the ring that a passing INT or IRETQ enters from the other end, or else the present ring. The guest can run
+ * on there, since that ring needs no intercept of the same instruction. In long mode an INT is taken to enter ring 0.
+ */
+static APART unsigned ring_ahead(const struct vcpu *vcpu, unsigned needs)
+{
+	const struct vmcb *vmcb = &vcpu->world.vmcb;
+	u16 opcode = 0, code_selector = 0;
+
+	if (needs & NEEDS_OF_EACH_INSTRUCTION || !in_64_bit_code(vmcb) || vcpu->nested.guest)
+		return vcpu->ring;
+	if (vcpu->passing == PASS_INT)
+		return 0;
+	copy_linear(vmcb, vmcb->rip, &opcode, sizeof(opcode), false);
+	copy_linear(vmcb, vmcb->rsp + sizeof(u64), &code_selector, sizeof(code_selector), false);
+	return opcode == IRETQ && code_selector % RINGS == 3 ? 3 : vcpu->ring;
+}
+
+static u64 budget_in(struct vcpu *vcpu, unsigned ring)
+{
+	sim_set_ring(vcpu->model, ring);
+
+	u64 budget = sim_budget(vcpu->model);
+
+	sim_set_ring(vcpu->model, vcpu->ring);
+	return budget;
 }
 
 static struct entry prepare_entry(struct vcpu *vcpu)
@@ -92,12 +123,17 @@ static struct entry prepare_entry(struct vcpu *vcpu)
 
 	unsigned needs = sim_needs(vcpu->model);
 	u64 model = sim_budget(vcpu->model), turn = schedule_budget(vcpu);
+	unsigned ring = vcpu->ring;
 
-	choose_intercepts(vcpu, needs);
+	if (vcpu->passing && needs & SIM_NEED_RINGS) {
+		ring = ring_ahead(vcpu, needs);
+		model = ring == vcpu->ring ? 1 : MIN(model, budget_in(vcpu, ring));
+	}
+	choose_intercepts(vcpu, needs, ring);
 	timer = instructions_in(vcpu, timer, needs);
-	step |= vcpu->passing && needs & SIM_NEED_RINGS;
 	return (struct entry){
 		.budget = step ? 1 : MIN(MIN(model, turn), timer),
+		.ring = ring,
 		.hide_exits = machine.hide_exits,
 		.facilities = needs & SIM_NEED_FACILITIES,
 		.tsc = tsc_offset(vcpu) + (machine.hide_exits ? sim_clock(vcpu->model) : 0),
@@ -196,7 +232,7 @@ void run_guest(void)
 			fail("the guest ran %llu instructions where %llu were allowed, so counts can no longer be "
 			     "trusted",
 			     raw.instructions, entry.budget);
-		account_run(vcpu, &raw);
+		account_run(vcpu, &raw, entry.ring);
 		if (raw.instructions) {
 			vcpu->nmi_blocked &= vcpu->passing != PASS_IRET;
 			vcpu->passing = PASS_NOTHING;

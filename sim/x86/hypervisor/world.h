@@ -24,7 +24,8 @@ struct world {
 };
 
 struct entry {
-	u64 budget; /* at least 1 */
+	u64 budget;    /* at least 1 */
+	unsigned ring; /* of all but the first instruction */
 	bool hide_exits;
 	bool facilities; /* it goes through facilities.h */
 	u64 tsc;	/* with hidden exits, what a first instruction would read; otherwise an offset from real time */
