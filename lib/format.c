@@ -45,11 +45,13 @@ static void put_number(struct output *out, const struct conversion *how, const c
 	unsigned base = kind == 'x' || kind == 'X' ? 16 : 10;
 	char text[20];
 	size_t start = sizeof(text);
+	/* Leading zeros cost what other digits do, so that the date and the checksums cannot shift a simulated run. */
+	size_t least = how->zero && !how->left && !*lead ? MIN(how->width, sizeof(text)) : 0;
 
 	do {
 		text[--start] = digits[value % base];
 		value /= base;
-	} while (value);
+	} while (sizeof(text) - start < least || value);
 	put_padded(out, how, lead, text + start, sizeof(text) - start);
 }
 
