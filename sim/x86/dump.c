@@ -9,11 +9,7 @@
 #include "sim/x86/families/amd.h"
 #include "sim/x86/families/netburst.h"
 
-#define BRAND_LEAF (CPUID_EXTENDED + 2)
 #define FEATURE_APIC (1U << 9)
-#define FEATURE_X2APIC (1U << 21)
-#define FEATURE_MULTIPLE_THREADS (1U << 28)
-#define FEATURE_HYPERVISOR (1U << 31)
 #define LOGICAL_CPUS 0x00ff0000U /* in EBX of leaf 1 */
 #define CORES 0xfc000000U	 /* in EAX of leaf 4 */
 

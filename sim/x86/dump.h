@@ -4,10 +4,14 @@
 #include "lib/sim_dump.h"
 #include "sim/x86/machine.h"
 
+#define BRAND_LEAF (CPUID_EXTENDED + 2)
+#define FEATURE_X2APIC (1U << 21)	    /* CPUID 1, ECX */
+#define FEATURE_HYPERVISOR (1U << 31)	    /* CPUID 1, ECX */
+#define FEATURE_MULTIPLE_THREADS (1U << 28) /* CPUID 1, EDX */
+
 /* Each vendor's parts, for the models that take their counters from CPUID. */
 struct dump_vendor {
-	/* Sets the part's counters and width. Returns false, with the reason in `why`, if the model cannot hold them.
-	 */
+	/* Sets the part's counters and width. Returns false, with the reason in `why`, if they do not fit. */
 	bool (*describe)(const struct sim_dump *dump, struct part *part, char *why, size_t why_size);
 	struct layer layer;
 };

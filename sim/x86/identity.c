@@ -1,15 +1,10 @@
 /* The part of CPUID that is not about the PMU: who made this CPU, how old it is, and that it is simulated. */
 #include "lib/format.h"
 #include "lib/memory.h"
-#include "sim/x86/machine.h"
+#include "sim/x86/dump.h"
 
 #define HYPERVISOR_LEAVES 0x40000000U
-#define EXTENDED_LEAVES 0x80000000U
-#define BRAND_LEAF 0x80000002U
 
-#define FEATURE_HYPERVISOR (1U << 31)
-#define FEATURE_X2APIC (1U << 21)
-#define FEATURE_MULTIPLE_THREADS (1U << 28)
 #define FEATURE_INVARIANT_TSC (1U << 8)
 #define FEATURES_OF_64_BIT_PARTS (1U << 29 | 1U << 27 | 1U << 20) /* long mode, RDTSCP, NX */
 
@@ -82,9 +77,9 @@ static bool has_leaf(const struct sim_machine *machine, u32 leaf)
 {
 	u32 last_extended = machine->part->last_extended_leaf;
 
-	if (leaf < EXTENDED_LEAVES)
+	if (leaf < CPUID_EXTENDED)
 		return leaf <= machine->part->last_leaf;
-	return leaf <= last_extended || (machine->shows_long_mode && leaf <= EXTENDED_LEAVES + 8);
+	return leaf <= last_extended || (machine->shows_long_mode && leaf <= CPUID_EXTENDED + 8);
 }
 
 static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cpuid *result)
@@ -101,11 +96,11 @@ static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct si
 	case 0xb:
 		show_topology(cpu, subleaf, result);
 		break;
-	case EXTENDED_LEAVES:
+	case CPUID_EXTENDED:
 		show_vendor(machine, MAX(machine->part->last_extended_leaf, machine->shows_long_mode ? leaf + 8 : 0),
 			    result);
 		break;
-	case EXTENDED_LEAVES + 1:
+	case CPUID_EXTENDED + 1:
 		result->eax = cpu->signature;
 		if (!machine->shows_long_mode)
 			*result = (struct sim_cpuid){
@@ -115,7 +110,7 @@ static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct si
 	case BRAND_LEAF ... BRAND_LEAF + 2:
 		show_brand(machine, leaf - BRAND_LEAF, result);
 		break;
-	case EXTENDED_LEAVES + 7:
+	case CPUID_EXTENDED + 7:
 		*result = (struct sim_cpuid){.edx = machine->model->is_32_bit ? 0 : FEATURE_INVARIANT_TSC};
 		break;
 	case 7:
@@ -125,9 +120,9 @@ static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct si
 	case 2: /* caches, features and address sizes stay QEMU's */
 	case 4:
 	case 0xd:
-	case EXTENDED_LEAVES + 5:
-	case EXTENDED_LEAVES + 6:
-	case EXTENDED_LEAVES + 8:
+	case CPUID_EXTENDED + 5:
+	case CPUID_EXTENDED + 6:
+	case CPUID_EXTENDED + 8:
 		break;
 	default:
 		*result = (struct sim_cpuid){0};
@@ -136,7 +131,7 @@ static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct si
 
 void sim_cpuid(struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_cpuid *result)
 {
-	bool is_hypervisors = leaf >= HYPERVISOR_LEAVES && leaf < EXTENDED_LEAVES;
+	bool is_hypervisors = leaf >= HYPERVISOR_LEAVES && leaf < CPUID_EXTENDED;
 
 	if (has_leaf(cpu->machine, leaf))
 		identify(cpu, leaf, subleaf, result);

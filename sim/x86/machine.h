@@ -244,8 +244,7 @@ struct model {
 	const struct part *parts; /* from the lowest version up */
 	struct costs costs;
 	const struct layer *layers[MAX_LAYERS - 2];
-	/* These layers are passed over, but for boot, while all their switches are off and their MSRs are left alone.
-	 */
+	/* After boot, these run only while one of their switches is on, or for an access to one of their MSRs. */
 	const struct layer *facilities[MAX_FACILITIES];
 };
 

@@ -16,8 +16,23 @@
 #define CR4_PAE BIT(5)
 #define CR4_PGE BIT(7)
 #define CR4_PCE BIT(8)
+#define RFLAGS_CF BIT(0)
 #define RFLAGS_FIXED BIT(1)
+#define RFLAGS_PF BIT(2)
+#define RFLAGS_ZF BIT(6)
+#define RFLAGS_SF BIT(7)
+#define RFLAGS_TF BIT(8)
 #define RFLAGS_IF BIT(9)
+#define RFLAGS_VM BIT(17)
+#define RFLAGS_ARITHMETIC 0x8d5ULL
+#define DR7_FIXED 0x400
+
+/* Page tables of 64-bit entries. */
+#define PAGE_BITS 12
+#define INDEX_BITS 9
+#define ENTRIES 512
+#define ENTRY_LARGE BIT(7)
+#define ENTRY_FRAME 0x000ffffffffff000ULL
 
 #define MSR_SYSENTER_CS 0x174
 #define MSR_DEBUGCTL 0x1d9
@@ -30,6 +45,8 @@
 #define EFER_NXE BIT(11)
 #define EFER_SVME BIT(12)
 
+#define LEAF_FEATURES 1
+#define LEAF_FIRST_HYPERVISOR 0x40000000
 #define LEAF_LAST_EXTENDED 0x80000000
 #define LEAF_AMD_FEATURES 0x80000001
 #define LEAF_SVM 0x8000000a
@@ -71,6 +88,23 @@ static inline u64 address_of(const volatile void *pointer)
 static inline u64 page_round_up(u64 address)
 {
 	return (address + PAGE_SIZE - 1) & ~(PAGE_SIZE - 1);
+}
+
+/* The low half of an interrupt gate to the hypervisor's code, which lies below 4 GiB. */
+static inline u64 interrupt_gate(const void *entry)
+{
+	return 0x00008e0000080000 | (address_of(entry) & 0xffff) | address_of(entry) >> 16 << 48;
+}
+
+/* These move FS, GS, the LDTR, the task register and the system calls' MSRs, which VMRUN and exits leave alone. */
+static inline void vmload(const void *vmcb)
+{
+	__asm__ volatile("vmload %0" : : "a"(vmcb) : "memory");
+}
+
+static inline void vmsave(void *vmcb)
+{
+	__asm__ volatile("vmsave %0" : : "a"(vmcb) : "memory");
 }
 
 /* QEMU's instruction clock: a nanosecond for each instruction, the hypervisor's included. */

@@ -5,10 +5,6 @@
 #include "sim/x86/hypervisor/memory_map.h"
 
 #define ENTRY_PRESENT BIT(0)
-#define ENTRY_LARGE BIT(7)
-#define ENTRY_FRAME 0x000ffffffffff000ULL
-#define PAGE_BITS 12
-#define WIDE_INDEX_BITS 9
 #define UNMAPPED (~0ULL)
 
 /* Where a physical address of the guest's is in QEMU's memory. Only a nested guest's tables move anything. */
@@ -18,8 +14,8 @@ static u64 translate_nested(const struct vmcb *vmcb, u64 address)
 
 	if (table == memory_map_root())
 		return address;
-	for (unsigned shift = PAGE_BITS + 3 * WIDE_INDEX_BITS; table < ADDRESS_LIMIT; shift -= WIDE_INDEX_BITS) {
-		u64 entry = ((u64 *)physical(table))[address >> shift & low_bits(WIDE_INDEX_BITS)];
+	for (unsigned shift = PAGE_BITS + 3 * INDEX_BITS; table < ADDRESS_LIMIT; shift -= INDEX_BITS) {
+		u64 entry = ((u64 *)physical(table))[address >> shift & low_bits(INDEX_BITS)];
 
 		if (!(entry & ENTRY_PRESENT))
 			break;
@@ -30,11 +26,11 @@ static u64 translate_nested(const struct vmcb *vmcb, u64 address)
 	return UNMAPPED;
 }
 
-static u64 translate(const struct vmcb *vmcb, u64 address)
+u64 guest_physical(const struct vmcb *vmcb, u64 address)
 {
 	bool wide = vmcb->cr4 & CR4_PAE;
 	bool large_pages = vmcb->cr4 & (CR4_PAE | CR4_PSE);
-	unsigned index_bits = wide ? WIDE_INDEX_BITS : 10;
+	unsigned index_bits = wide ? INDEX_BITS : 10;
 	unsigned levels = vmcb->efer & EFER_LMA ? 4 : wide ? 3 : 2;
 	u64 table = vmcb->cr3 & (levels == 3 ? ~0x1fULL : ENTRY_FRAME);
 
@@ -64,7 +60,7 @@ size_t copy_linear(const struct vmcb *vmcb, u64 address, void *bytes, size_t siz
 	size_t done = 0;
 
 	for (u64 at;
-	     done < size && (at = translate(vmcb, address + done)) < ADDRESS_LIMIT && !is_hypervisor_memory(at);) {
+	     done < size && (at = guest_physical(vmcb, address + done)) < ADDRESS_LIMIT && !is_hypervisor_memory(at);) {
 		size_t part = MIN(size - done, PAGE_SIZE - at % PAGE_SIZE);
 		void *ours = (u8 *)bytes + done;
 
@@ -74,11 +70,6 @@ size_t copy_linear(const struct vmcb *vmcb, u64 address, void *bytes, size_t siz
 	return done;
 }
 
-u64 guest_physical(const struct vmcb *vmcb, u64 address)
-{
-	return translate(vmcb, address);
-}
-
 u64 instruction_address(const struct vmcb *vmcb)
 {
 	return in_64_bit_code(vmcb) ? vmcb->rip : (u32)(vmcb->cs.base + vmcb->rip);
@@ -86,18 +77,24 @@ u64 instruction_address(const struct vmcb *vmcb)
 
 const u8 *instruction_bytes(const struct vmcb *vmcb)
 {
-	u64 at = translate(vmcb, instruction_address(vmcb));
+	u64 at = guest_physical(vmcb, instruction_address(vmcb));
 
 	return at < ADDRESS_LIMIT && at % PAGE_SIZE + INSTRUCTION_MAX_SIZE <= PAGE_SIZE ? physical(at) : NULL;
 }
 
-struct instruction fetch_instruction(const struct vmcb *vmcb)
+const u8 *fetch_bytes(const struct vmcb *vmcb, u8 room[INSTRUCTION_MAX_SIZE])
 {
 	const u8 *whole = instruction_bytes(vmcb);
-	u8 bytes[INSTRUCTION_MAX_SIZE];
 
-	if (whole)
-		return instruction_decode(whole, INSTRUCTION_MAX_SIZE, in_64_bit_code(vmcb));
-	return instruction_decode(bytes, copy_linear(vmcb, instruction_address(vmcb), bytes, sizeof(bytes), false),
-				  in_64_bit_code(vmcb));
+	if (!whole)
+		copy_linear(vmcb, instruction_address(vmcb), memset(room, 0, INSTRUCTION_MAX_SIZE),
+			    INSTRUCTION_MAX_SIZE, false);
+	return whole ? whole : room;
+}
+
+struct instruction fetch_instruction(const struct vmcb *vmcb)
+{
+	u8 room[INSTRUCTION_MAX_SIZE];
+
+	return instruction_decode(fetch_bytes(vmcb, room), INSTRUCTION_MAX_SIZE, in_64_bit_code(vmcb));
 }

@@ -12,4 +12,6 @@ u64 guest_physical(const struct vmcb *vmcb, u64 address);
 u64 instruction_address(const struct vmcb *vmcb);
 /* Its INSTRUCTION_MAX_SIZE bytes in place, or NULL if they are not all in one mapped page. */
 const u8 *instruction_bytes(const struct vmcb *vmcb);
+/* Those bytes in place or else in `room`, where any that are not mapped are 0. */
+const u8 *fetch_bytes(const struct vmcb *vmcb, u8 room[INSTRUCTION_MAX_SIZE]);
 struct instruction fetch_instruction(const struct vmcb *vmcb);

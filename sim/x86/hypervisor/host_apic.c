@@ -43,14 +43,10 @@ static void load_idt(void)
 {
 	extern const char interrupt_entries[];
 	static u64 idt[256][2];
-	const u64 gate = 0x00008e0000080000;
 	struct table_pointer pointer = {sizeof(idt) - 1, address_of(idt)};
 
-	for (size_t vector = 0; vector < ARRAY_SIZE(idt); vector++) {
-		u64 entry = address_of(interrupt_entries) + vector * ENTRY_SIZE;
-
-		idt[vector][0] = gate | (entry & 0xffff) | entry >> 16 << 48;
-	}
+	for (size_t vector = 0; vector < ARRAY_SIZE(idt); vector++)
+		idt[vector][0] = interrupt_gate(interrupt_entries + vector * ENTRY_SIZE);
 	__asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
 }
 
@@ -131,9 +127,14 @@ void host_after_exit(u64 entered, u64 left, bool interrupted, bool progressed)
 		expired = timer.expiry <= real_time();
 		timer.expiry = 0;
 	}
-	/* When the guest is stepped the timer always expires, and would hide a PIC that keeps it from running at all.
+	if (!interrupted && !expired)
+		return;
+
+	bool explained = take(false, false) && progressed;
+
+	/* Only the PIC is left to blame. A stepped guest's timer always expires, so it excuses only a run that moved.
 	 */
-	if ((interrupted || expired) && !(take(false, false) && progressed) && interrupted) {
+	if (interrupted && !explained) {
 		pic.asking |= pic.open;
 		pic_open(false);
 	}

@@ -7,9 +7,6 @@
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/vmx/vmx.h"
 
-#define LEAF_FEATURES 1
-#define LEAF_FIRST_HYPERVISOR 0x40000000
-
 #define EDX_APIC (1U << 9)
 #define ECX_X2APIC (1U << 21)
 #define AMD_EDX_RDTSCP (1U << 27)

@@ -29,8 +29,8 @@ SECTIONS {
 		*(.text.reprogram .text.decode_select .text.find_event .text.sim_kernel_may_write)
 		*(.text.memcpy .text.sim_set_ring .text.take .text.inject_waiting .text.nested_intercepts)
 		/* A look at the guest's code. */
-		*(.text.shortcut_run .text.instruction_bytes .text.translate .text.in_64_bit_code .text.memory_map_root)
-		*(.text.ring_ahead .text.copy_linear .text.fetch_instruction .text.instruction_decode .text.move_decode .text.msr_map_traps)
+		*(.text.shortcut_run .text.instruction_bytes .text.guest_physical .text.in_64_bit_code .text.memory_map_root)
+		*(.text.ring_ahead .text.copy_linear .text.fetch_* .text.instruction_decode .text.move_decode .text.msr_map_traps)
 		*(.text.handle_nested_fault .text.lapic_read .text.sim_apic_*)
 		*(.text.*)
 	} :image

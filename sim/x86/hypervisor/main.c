@@ -1,6 +1,6 @@
 /*
  * A thin SVM hypervisor that runs inside QEMU's emulation and gives its guest the PMU that sim/x86/ models.
- * docs/simulator.md says how it works.
+ * docs/simulator-internals.md says how it works.
  */
 #include "lib/text.h"
 #include "sim/x86/hypervisor/cpu.h"

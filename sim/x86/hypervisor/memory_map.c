@@ -4,9 +4,7 @@
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/ioapic.h"
 
-#define ENTRIES 512
 #define LARGE_PAGE_SIZE (ENTRIES * PAGE_SIZE)
-#define PAGE_LARGE BIT(7)
 #define SPLIT_PAGES 3
 
 extern const char image_start[], image_end[];
@@ -31,7 +29,7 @@ void memory_map_init(void)
 	for (size_t i = 0; i < ARRAY_SIZE(directories) / ENTRIES; i++)
 		pointers[i] = address_of(&directories[i * ENTRIES]) | PAGE_WRITABLE;
 	for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
-		directories[i] = i * LARGE_PAGE_SIZE | PAGE_LARGE | PAGE_WRITABLE;
+		directories[i] = i * LARGE_PAGE_SIZE | ENTRY_LARGE | PAGE_WRITABLE;
 
 	for (size_t i = 0; i < ARRAY_SIZE(split_pages); i++) {
 		directories[split_pages[i] / LARGE_PAGE_SIZE] = address_of(tables[i]) | PAGE_WRITABLE;

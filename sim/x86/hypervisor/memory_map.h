@@ -14,7 +14,7 @@ enum page_access {
 void memory_map_init(void);
 u64 memory_map_root(void);
 
-/* Apart from the rest, because the self-test's guest runs in the hypervisor's memory. */
+/* This is not part of memory_map_init(), because the self-test's guest runs in the hypervisor's memory. */
 void memory_map_hide_hypervisor(void);
 bool is_hypervisor_memory(u64 address);
 u64 hypervisor_start(void);

@@ -5,14 +5,6 @@
 #define REX_WIDE 8
 #define REX_REGISTER 4
 
-enum {
-	STORE = 0x89,
-	LOAD = 0x8b,
-	LOAD_EAX = 0xa1,
-	STORE_EAX = 0xa3,
-	STORE_IMMEDIATE = 0xc7
-};
-
 /* ModRM, SIB and displacement. */
 static unsigned operand_size(const u8 *operand)
 {
@@ -29,11 +21,11 @@ bool move_decode(const u8 *bytes, bool in_64_bits, struct move *move)
 	unsigned at = rex != 0;
 	u8 opcode = bytes[at++];
 
-	*move = (struct move){.stores = opcode != LOAD && opcode != LOAD_EAX,
-			      .from_immediate = opcode == STORE_IMMEDIATE};
-	if (opcode == LOAD_EAX || opcode == STORE_EAX) {
+	*move = (struct move){.stores = opcode != MOV_LOAD && opcode != MOV_LOAD_EAX,
+			      .from_immediate = opcode == MOV_STORE_IMMEDIATE};
+	if (opcode == MOV_LOAD_EAX || opcode == MOV_STORE_EAX) {
 		at += in_64_bits ? 8 : 4;
-	} else if (opcode == LOAD || opcode == STORE || opcode == STORE_IMMEDIATE) {
+	} else if (opcode == MOV_LOAD || opcode == MOV_STORE || opcode == MOV_STORE_IMMEDIATE) {
 		move->general_register = (bytes[at] >> 3 & 7U) + (rex & REX_REGISTER ? 8 : 0);
 		at += operand_size(bytes + at);
 	} else {

@@ -3,6 +3,14 @@
 
 #include "lib/types.h"
 
+enum move_opcode {
+	MOV_STORE = 0x89,
+	MOV_LOAD = 0x8b,
+	MOV_LOAD_EAX = 0xa1,
+	MOV_STORE_EAX = 0xa3,
+	MOV_STORE_IMMEDIATE = 0xc7
+};
+
 struct move {
 	unsigned size;
 	bool stores;

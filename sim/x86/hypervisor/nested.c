@@ -210,9 +210,9 @@ void handle_svm_instruction(struct vcpu *vcpu)
 	}
 	/* The registers that VMLOAD and VMSAVE move stay in the processor while the hypervisor runs. */
 	if (code == EXIT_VMLOAD)
-		__asm__ volatile("vmload %0" : : "a"(address) : "memory");
+		vmload(physical(address));
 	if (code == EXIT_VMSAVE)
-		__asm__ volatile("vmsave %0" : : "a"(address) : "memory");
+		vmsave(physical(address));
 	if (code == EXIT_STGI)
 		vmcb->interrupt_control |= CONTROL_GIF;
 	if (code == EXIT_CLGI)

@@ -22,8 +22,7 @@ static struct vmcb *const vmcb = &world.vmcb;
 static void expect(const char *what, u64 seen, u64 expected)
 {
 	if (seen != expected)
-		fail("the timing self-test failed: %s: expected %llu, saw %llu. The simulator needs QEMU 7.2 to 10 "
-		     "with "
+		fail("the timing self-test failed: %s: expected %llu, saw %llu. The simulator needs a QEMU with "
 		     "-accel tcg -icount shift=0,sleep=off",
 		     what, expected, seen);
 }
@@ -33,10 +32,9 @@ static void build_guest(void)
 {
 	static u64 idt[TEST_VECTOR + 1][2], stack[16];
 	struct table_pointer gdt;
-	u64 handler = address_of(probe_spin);
 
 	for (size_t vector = 0; vector < ARRAY_SIZE(idt); vector++)
-		idt[vector][0] = 0x00008e0000080000 | (handler & 0xffff) | handler >> 16 << 48;
+		idt[vector][0] = interrupt_gate(probe_spin);
 	world_reset(&pristine);
 	world_set_flat_segments(&pristine, 8, SEGMENT_LONG);
 	__asm__ volatile("sgdt %0; mov %%cr3, %1" : "=m"(gdt), "=r"(pristine.vmcb.cr3));

@@ -4,13 +4,9 @@
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/exits.h"
 #include "sim/x86/hypervisor/fetch.h"
+#include "sim/x86/hypervisor/move.h"
 #include "sim/x86/hypervisor/self_test.h"
 
-#define RFLAGS_PF BIT(2)
-#define RFLAGS_ZF BIT(6)
-#define RFLAGS_SF BIT(7)
-#define RFLAGS_TF BIT(8)
-#define RFLAGS_ARITHMETIC 0x8d5ULL
 #define DR7_ENABLES 0xff
 
 #define XOR_SIZE 2
@@ -20,8 +16,6 @@
 
 enum opcode {
 	XOR = 0x31,
-	STORE = 0x89,
-	LOAD = 0x8b,
 	/* These follow 0F. */
 	WRMSR = 0x30,
 	RDMSR = 0x32,
@@ -64,9 +58,9 @@ static bool describe_exit(struct vcpu *vcpu, const u8 *code)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 
-	if ((code[0] == STORE || code[0] == LOAD) && (code[1] & ~MODRM_REGISTER) == RSI) {
+	if ((code[0] == MOV_STORE || code[0] == MOV_LOAD) && (code[1] & ~MODRM_REGISTER) == RSI) {
 		vmcb->exit_code = EXIT_NESTED_FAULT;
-		vmcb->exit_info_1 = code[0] == STORE ? FAULT_WRITE : 0;
+		vmcb->exit_info_1 = code[0] == MOV_STORE ? FAULT_WRITE : 0;
 		vmcb->exit_info_2 = guest_physical(vmcb, vcpu->world.registers[RSI]);
 		return vmcb->exit_info_2 - APIC_ADDRESS < PAGE_SIZE;
 	}

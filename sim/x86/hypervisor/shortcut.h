@@ -7,7 +7,7 @@
 #define SHORTCUT_MOST 3
 
 /*
- * Does what world_run() would, if the guest's next instructions are an XOR into EAX and fences, or fewer, and then an
- * RDPMC, RDMSR, WRMSR, CPUID or a MOV to or from its APIC. Otherwise it changes nothing, and returns false.
+ * Does what world_run() would, if at most an XOR into EAX and fences come before the guest's next access: RDPMC, RDMSR,
+ * WRMSR, CPUID, or a MOV to or from its APIC. Otherwise it leaves the guest as it is, and returns false.
  */
 bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work *raw);

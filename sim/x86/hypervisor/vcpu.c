@@ -28,7 +28,7 @@ static APART void unload(struct vcpu *vcpu)
 {
 	u64 *breakpoints = vcpu->breakpoints;
 
-	__asm__ volatile("vmsave %0" : : "a"(&vcpu->world.vmcb) : "memory");
+	vmsave(&vcpu->world.vmcb);
 	xstate_save(&vcpu->xstate);
 	__asm__ volatile("mov %%dr0, %0; mov %%dr1, %1; mov %%dr2, %2; mov %%dr3, %3"
 			 : "=r"(breakpoints[0]), "=r"(breakpoints[1]), "=r"(breakpoints[2]), "=r"(breakpoints[3]));
@@ -43,7 +43,7 @@ void vcpu_load(struct vcpu *vcpu)
 		return;
 	if (loaded)
 		unload(loaded);
-	__asm__ volatile("vmload %0" : : "a"(&vcpu->world.vmcb) : "memory");
+	vmload(&vcpu->world.vmcb);
 	xstate_load(&vcpu->xstate);
 	__asm__ volatile("mov %0, %%dr0; mov %1, %%dr1; mov %2, %%dr2; mov %3, %%dr3"
 			 :

@@ -55,7 +55,7 @@ struct vcpu {
 	u64 tsc_offset;
 	u64 rested_until;	  /* the real time up to which a halt has been accounted for */
 	u64 counted_early[RINGS]; /* unfinished REPs, which will be counted again */
-	u64 ticks_per_256;	  /* instructions, in the last run of some length */
+	u64 ticks_per_256;	  /* how long 256 instructions took, in the last run of some length */
 	struct nested nested;
 
 	/* What neither VMRUN nor VMLOAD switches. */

@@ -74,7 +74,7 @@ void world_reset(struct world *world)
 	vmcb->efer = EFER_SVME;
 	vmcb->rflags = RFLAGS_FIXED;
 	vmcb->dr6 = 0xffff0ff0;
-	vmcb->dr7 = 0x400;
+	vmcb->dr7 = DR7_FIXED;
 }
 
 /* Protected mode. The data segment's selector follows the code segment's. */

@@ -2,6 +2,7 @@
 
 #include <cpuid.h>
 
+#include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/report.h"
 
 #define XCR0_X87 1U
@@ -30,7 +31,7 @@ void xstate_power_on(struct xstate *state)
 	u32 eax, ebx, ecx, edx;
 	u64 cr4;
 
-	__cpuid(1, eax, ebx, ecx, edx);
+	__cpuid(LEAF_FEATURES, eax, ebx, ecx, edx);
 	if (ecx & bit_XSAVE) {
 		__cpuid_count(0xd, 1, eax, ebx, ecx, edx);
 		if (!eax)

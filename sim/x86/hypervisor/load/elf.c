@@ -39,8 +39,8 @@ struct loaded load_elf(const struct handover *handover)
 	for (u64 i = 0; i < field(image, at->count, 2); i++) {
 		u64 segment = field(image, at->table, at->word) + i * field(image, at->stride, 2);
 		u64 address = field(image, segment + at->address, at->word);
-		u64 size = field(image, segment + at->size, at->word),
-		    room = field(image, segment + at->room, at->word);
+		u64 size = field(image, segment + at->size, at->word);
+		u64 room = field(image, segment + at->room, at->word);
 		u64 entry_offset = entry - field(image, segment + at->virtual_address, at->word);
 
 		if (field(image, segment, 4) != SEGMENT_LOADABLE || !room)

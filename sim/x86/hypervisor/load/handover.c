@@ -58,6 +58,7 @@ u64 end_of_ram(const struct handover *handover, u64 address)
 	return address;
 }
 
+/* memcpy() goes by words only if the size is a whole number of them. */
 static void copy(u64 address, const u8 *bytes, u64 size)
 {
 	u64 whole_words = size & ~7ULL;

@@ -2,7 +2,6 @@
 #include "sim/x86/hypervisor/self_test.h"
 #include "sim/x86/hypervisor/vmx/parts.h"
 
-#define LEAF_FEATURES 1
 #define ECX_VMX (1U << 5)
 
 enum {

@@ -4,7 +4,6 @@
 #include "sim/x86/hypervisor/report.h"
 #include "sim/x86/hypervisor/vmx/parts.h"
 
-#define RFLAGS_VM BIT(17)
 #define CR4_VME BIT(0)
 #define EVERY_DEBUG_REGISTER 0x00ff00ff
 

@@ -8,9 +8,6 @@
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/vmx/parts.h"
 
-#define ENTRIES 512
-#define INDEX_BITS 9
-#define PAGE_BITS 12
 #define TOP_SHIFT (PAGE_BITS + 3 * INDEX_BITS)
 #define LEVELS 4
 /* With small pages these map 56 MiB. When they run out, the shadow starts afresh. */
@@ -20,8 +17,6 @@
 #define EPT_WRITE BIT(1)
 #define EPT_EXECUTE BIT(2)
 #define EPT_RIGHTS (EPT_READ | EPT_WRITE | EPT_EXECUTE)
-#define ENTRY_LARGE BIT(7)
-#define ENTRY_FRAME 0x000ffffffffff000ULL
 #define ENTRY_NO_EXECUTE BIT(63)
 
 #define FAULT_IN_GUEST_TABLES BIT(33)

@@ -6,7 +6,6 @@
 #include "sim/x86/hypervisor/nested.h"
 #include "sim/x86/hypervisor/vmx/parts.h"
 
-#define LEAF_VENDOR 0x40000000
 #define LEAF_INTERFACE 0x40000001
 #define LEAF_PRIVILEGES 0x40000003
 #define LEAF_HINTS 0x40000004
@@ -36,7 +35,7 @@ static u64 guest_os_id, hypercall_page, tsc_control;
 
 void hyperv_describe(u32 leaf, struct sim_cpuid *result)
 {
-	if (leaf == LEAF_VENDOR) {
+	if (leaf == LEAF_FIRST_HYPERVISOR) {
 		result->eax = LEAF_NESTED_FEATURES;
 		memcpy((u8 *)result + sizeof(result->eax), "Microsoft Hv", sizeof(*result) - sizeof(result->eax));
 	}

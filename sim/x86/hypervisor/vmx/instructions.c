@@ -7,9 +7,6 @@
 #include "sim/x86/hypervisor/report.h"
 #include "sim/x86/hypervisor/vmx/parts.h"
 
-#define RFLAGS_CF BIT(0)
-#define RFLAGS_ZF BIT(6)
-#define RFLAGS_ARITHMETIC 0x8d5ULL
 #define READ_ONLY_FIELD 1
 
 enum operation {
@@ -46,15 +43,12 @@ struct operands read_operands(struct vcpu *vcpu)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
 	unsigned bits = in_64_bit_code(vmcb) ? 64 : vmcb->cs.attributes & SEGMENT_32_BIT ? 32 : 16;
-	const u8 *whole = instruction_bytes(vmcb);
-	u8 bytes[INSTRUCTION_MAX_SIZE] = {0};
+	u8 room[INSTRUCTION_MAX_SIZE];
 
-	if (!whole)
-		copy_linear(vmcb, instruction_address(vmcb), bytes, sizeof(bytes), false);
 	vcpu->world.registers[RAX] = vmcb->rax;
 	vcpu->world.registers[RSP] = vmcb->rsp;
 
-	struct operands operands = operands_decode(whole ? whole : bytes, bits, vcpu->world.registers, vmcb->rip);
+	struct operands operands = operands_decode(fetch_bytes(vmcb, room), bits, vcpu->world.registers, vmcb->rip);
 
 	if (operands.segment >= VMCS_FS)
 		operands.address += real_rdmsr(MSR_FS_BASE + operands.segment - VMCS_FS);

@@ -11,7 +11,6 @@
 /* QEMU keeps this clear in the task register, and aborts if it is not. */
 #define TSS_BUSY 2U
 #define TSS_LIMIT 0x67
-#define DR7_FIXED 0x400
 #define LONGEST_MSR_LIST 512
 
 struct listed_msr {
@@ -29,17 +28,6 @@ static struct segment *segment_of(struct vmcb *vmcb, unsigned index)
 	};
 
 	return (void *)((u8 *)vmcb + offsets[index]);
-}
-
-/* VMX switches FS, GS, the LDTR, the task register and SYSENTER's MSRs. In SVM that is the work of these two. */
-static void vmsave(struct vmcb *vmcb)
-{
-	__asm__ volatile("vmsave %0" : : "a"(vmcb) : "memory");
-}
-
-static void vmload(const struct vmcb *vmcb)
-{
-	__asm__ volatile("vmload %0" : : "a"(vmcb) : "memory");
 }
 
 static u64 switch_msr(struct vcpu *vcpu, u32 msr, bool write, u64 value)
