@@ -93,6 +93,15 @@ setup() { qemu=(); }
 	equal "$output" "by-output=100 by-count=100 end"
 }
 
+@test "a seed of noise runs the same instructions whatever the date" {
+	for date in 2031-01-02T03:04:05 2026-12-29T18:41:21; do
+		on sim:kvm-amd 0 --set noise=8 --verbose count.repeatable -- -rtc "base=$date,clock=vm"
+		contains "$output" "$date"
+		grep -o 'stats: .*' <<<"$stderr" >"$date.stats"
+	done
+	diff ./*.stats
+}
+
 @test "CPUs that run at once each count their own instructions and branches" {
 	cpus_count_their_own
 }
