@@ -16,9 +16,9 @@
 #include "harness/patience.h"
 #include "harness/pricing.h"
 #include "harness/setup.h"
+#include "kernel/guard.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
-#include "kernel/unmask.h"
 #include "lib/format.h"
 #include "lib/memory.h"
 #include "lib/stats.h"
@@ -353,8 +353,7 @@ static bool period_is_too_short(unsigned long period, unsigned long passes)
 	struct sampler sampler = {.limit = 4};
 
 	ticks_while_sampled(&sampler, period, passes);
-	return sampler.of[table.counter->index].overflows >= sampler.limit &&
-	       sampler.first.address == sampler.latest_address && sampler.first.passes == sampler.latest_passes;
+	return sampler.of[table.counter->index].overflows >= sampler.limit && guard_sees_no_progress(&sampler.first);
 }
 
 static void report_slowdown(struct trial *t, unsigned long period, unsigned long periods)

@@ -1,31 +1,23 @@
 #include "kernel/guard.h"
 
-#include "kernel/cpu.h"
 #include "kernel/jump.h"
 #include "kernel/machine.h"
 #include "lib/format.h"
-
-/* Late NMIs come only a few at a time, and a sampler stops too short a period long before this many interrupts. */
-#define STORM_LENGTH 2000
 
 struct guard {
 	struct jump jump;
 	void (*function)(void *);
 	void *argument;
+	struct abort_reason *aborted;
 	struct guard *outer;
 };
 
-static struct guarded_cpu {
-	struct guard *innermost;
-	struct abort_reason aborted;
-	uintptr_t last_address;
-	unsigned long last_passes;
-	unsigned fruitless;
-} cpus[CPUS_MAX];
-
+struct streak guard_streaks[CPUS_MAX];
 volatile bool guard_progressed;
 struct refusal last_refusal;
 
+static struct guard *innermost[CPUS_MAX];
+static struct abort_reason unguarded;
 static uintptr_t admitted, admitted_size;
 static void (*last_resort_handler)(const struct abort_reason *);
 
@@ -34,26 +26,24 @@ static void enter(void *entered)
 {
 	struct guard *guard = entered;
 
-	cpus[cpu_index()].innermost = guard;
+	innermost[cpu_index()] = guard;
 	guard->function(guard->argument);
 }
 
 bool guard_call(void (*function)(void *), void *argument, struct abort_reason *aborted)
 {
-	struct guarded_cpu *cpu = &cpus[cpu_index()];
-	struct guard guard = {.function = function, .argument = argument, .outer = cpu->innermost};
+	struct guard guard = {
+		.function = function, .argument = argument, .aborted = aborted, .outer = innermost[cpu_index()]};
 	bool enabled = interrupts_enable(false);
 
 	interrupts_enable(enabled);
 	if (!guard.outer)
-		cpu->fruitless = 0;
+		guard_deny_storm();
 	bool finished = jump_call(&guard.jump, enter, &guard);
 
-	cpu->innermost = guard.outer;
-	if (!finished) {
-		*aborted = cpu->aborted;
+	innermost[cpu_index()] = guard.outer;
+	if (!finished)
 		interrupts_enable(enabled);
-	}
 	return finished;
 }
 
@@ -64,20 +54,20 @@ void guard_set_last_resort(void (*last_resort)(const struct abort_reason *))
 
 bool guard_trip(enum abort_kind kind, fault_code fault, uintptr_t address)
 {
-	struct guarded_cpu *cpu = &cpus[cpu_index()];
+	struct guard **guard = &innermost[cpu_index()];
 
 	/* Where interrupts are slow, the alarm comes before a storm has reached its full length. */
-	if (kind == ABORT_HANG && cpu->fruitless > STORM_LENGTH / 20)
+	if (kind == ABORT_HANG && guard_streaks[cpu_index()].fruitless > STORM_LENGTH / 20)
 		kind = ABORT_STORM;
 	if (kind != ABORT_FAULT) {
 		pmi_detach();
 		timer_stop();
-		if (!cpu->innermost)
+		if (!*guard)
 			return false;
-		while (cpu->innermost->outer)
-			cpu->innermost = cpu->innermost->outer;
+		while ((*guard)->outer)
+			*guard = (*guard)->outer;
 	}
-	cpu->aborted = (struct abort_reason){kind, fault, address, last_refusal};
+	*(*guard ? (*guard)->aborted : &unguarded) = (struct abort_reason){kind, fault, address, last_refusal};
 	return true;
 }
 
@@ -125,33 +115,19 @@ uintptr_t guard_call_site(uintptr_t return_address, uintptr_t otherwise)
 
 void guard_escape(void)
 {
-	struct guarded_cpu *cpu = &cpus[cpu_index()];
+	struct guard *guard = innermost[cpu_index()];
 	void (*last_resort)(const struct abort_reason *) = last_resort_handler;
 
-	if (cpu->innermost)
-		jump_back(&cpu->innermost->jump);
+	if (guard)
+		jump_back(&guard->jump);
 	/* The handler may fault too, so it is called only once. */
 	last_resort_handler = NULL;
 	if (last_resort)
-		last_resort(&cpu->aborted);
+		last_resort(&unguarded);
 	machine_end(END_HALT);
-}
-
-/* This has no branch, so that it adds the same number of events to every interrupt. */
-bool guard_sees_storm(bool had_cause, const struct interrupted *at)
-{
-	struct guarded_cpu *cpu = &cpus[at->cpu];
-	unsigned in_vain = !had_cause | !((at->address ^ cpu->last_address) | (at->passes ^ cpu->last_passes));
-
-	/* Without CMOV, a compiler that knew this for 0 or 1 would branch on it. */
-	__asm__("" : "+r"(in_vain));
-	cpu->last_address = at->address;
-	cpu->last_passes = at->passes;
-	cpu->fruitless = (cpu->fruitless + 1) * in_vain;
-	return cpu->fruitless >= STORM_LENGTH;
 }
 
 void guard_deny_storm(void)
 {
-	cpus[cpu_index()].fruitless = 0;
+	guard_streaks[cpu_index()].fruitless = 0;
 }

@@ -1,6 +1,7 @@
 /* Recovery from faults, hangs and interrupt storms. */
 #pragma once
 
+#include "kernel/cpu.h"
 #include "kernel/interrupt.h"
 
 /* An address below this is taken for NULL, or for a member of a structure there. */
@@ -39,11 +40,41 @@ void guard_admit(const void *start, size_t size);
 /* After a jump to NULL: an address within the call that would return here, or `otherwise` if that is not our code. */
 uintptr_t guard_call_site(uintptr_t return_address, uintptr_t otherwise);
 
+/* Late NMIs come only a few at a time, and a sampler stops too short a period long before this many interrupts. */
+#define STORM_LENGTH 2000
+
+extern struct streak {
+	uintptr_t address; /* of the CPU's latest PMI */
+	unsigned long passes;
+	unsigned long fruitless; /* how many in a row */
+	unsigned long unused;	 /* so that an index takes one shift */
+} guard_streaks[CPUS_MAX];
+
+/* Returns whether the interrupted code is just where it was at the last PMI to end. */
+static inline bool guard_sees_no_progress(const struct interrupted *at)
+{
+	const struct streak *streak = &guard_streaks[at->cpu];
+
+	return !((at->address ^ streak->address) | (at->passes ^ streak->passes));
+}
+
 /*
- * PMI entry code calls this. It returns true for a storm: a long run of interrupts that had no cause, or between which
- * the interrupted code made no progress.
+ * PMI entry code calls this after the handler. It returns true for a storm: a long run of interrupts that had no cause,
+ * or between which the code made no progress. It has no branch, so that it adds the same events to every interrupt.
  */
-bool guard_sees_storm(bool had_cause, const struct interrupted *at);
+static inline bool guard_sees_storm(bool had_cause, const struct interrupted *at)
+{
+	struct streak *streak = &guard_streaks[at->cpu];
+	unsigned long in_vain = guard_sees_no_progress(at) | (unsigned long)!had_cause;
+
+	/* Without CMOV, a compiler that knew this for 0 or 1 would branch on it. */
+	__asm__("" : "+r"(in_vain));
+	streak->address = at->address;
+	streak->passes = at->passes;
+	streak->fruitless = (streak->fruitless + 1) * in_vain;
+	return seldom(streak->fruitless >= STORM_LENGTH);
+}
+
 /* Tells the guard that the calling CPU gets on, though its interrupts may all come at one place. */
 void guard_deny_storm(void);
 

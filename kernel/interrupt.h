@@ -33,6 +33,11 @@ const char *pmi_obstacle(enum pmi_delivery delivery);
 /* Sets the delivery and the handler, and unmasks the interrupt. */
 void pmi_attach(enum pmi_delivery delivery, pmi_handler *handler);
 void pmi_detach(void);
+/*
+ * Makes the attached handler run soon, by the entry that a real overflow takes on PMI_USUAL; the two may merge. It
+ * may be called with interrupts off. False if this machine cannot do it.
+ */
+bool pmi_post(void);
 
 /* Whether the usual interrupt arrives even while interrupts are disabled. */
 extern const bool pmi_is_nmi;
@@ -41,6 +46,14 @@ extern const bool pmi_is_nmi;
 extern const bool pmi_has_mask;
 bool pmi_masked(void);
 void pmi_unmask(void);
+
+/* The unmask of PMI_USUAL as one store, for measuring it without a call's cost. */
+struct unmask_store {
+	volatile u32 *address; /* NULL where it is no store, and pmi_unmask() must do */
+	u32 value;
+};
+
+struct unmask_store pmi_unmask_store(void);
 
 #define MINIMAL_WRITES_MAX 5
 
@@ -61,3 +74,5 @@ void pmi_attach_minimal(const struct register_list *rearm, bool unmask);
 
 /* Returns how many interrupts since boot were unexpected or had no cause. */
 unsigned long interrupts_stray(void);
+/* Trap handlers call this for each. */
+void interrupts_add_stray(void);

@@ -2,7 +2,7 @@
 
 # Until the MMU is on, memory takes no unaligned access.
 arm64_FLAGS := $(filter-out -fno-pic,$(KERNEL_FLAGS)) --target=aarch64-unknown-none-elf -mgeneral-regs-only \
-	-mstrict-align -fomit-frame-pointer -fpie -fdirect-access-external-data -fvisibility=hidden
+	-mstrict-align -fomit-frame-pointer -fpie -fdirect-access-external-data -fvisibility=hidden -Ikernel/arm64
 arm64_SOURCES := $(filter-out kernel/jump.c,$(call kernel_sources,firmware serial tree arm64))
 ARM64_LINK := $(LLD) -T boot/arm64/linker.ld -pie --no-dynamic-linker -z notext -z norelro -z max-page-size=4096 \
 	--build-id=fast

@@ -24,7 +24,7 @@ endef
 KERNEL_FLAGS := $(FREESTANDING_FLAGS) -Os
 # A large frame touches each of its pages, so that it cannot reach past the stack's guard.
 STACK_PROBES := -Xclang -fstack-clash-protection
-X86_FLAGS := $(KERNEL_FLAGS) $(STACK_PROBES) -mgeneral-regs-only -fomit-frame-pointer \
+X86_FLAGS := $(KERNEL_FLAGS) $(STACK_PROBES) -mgeneral-regs-only -fomit-frame-pointer -Ikernel/x86 \
 	$(HEADER_FOLDERS:%=-idirafter%/multiboot)
 x86_64_FLAGS := $(X86_FLAGS) --target=x86_64-unknown-none-elf -mno-red-zone -Ikernel/x86/64 -Oz
 x86_64_SOURCES := $(call kernel_sources,firmware serial x86 x86/64)

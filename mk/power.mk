@@ -2,7 +2,7 @@
 
 # Big-endian defaults to ELFv1, which links without a word and does not boot.
 ppc64_FLAGS := $(filter-out -fno-pic,$(KERNEL_FLAGS)) --target=powerpc64-unknown-none-elf -mabi=elfv2 \
-	-mcpu=pwr4 -mno-altivec -mno-vsx -msoft-float -fpie -fvisibility=hidden $(STACK_PROBES)
+	-mcpu=pwr4 -mno-altivec -mno-vsx -msoft-float -fpie -fvisibility=hidden -Ikernel/power $(STACK_PROBES)
 ppc64_SOURCES := $(call kernel_sources,power tree)
 POWER_MODEL_SOURCES := $(call sources,sim sim/power)
 POWER_SIM_SOURCES := $(POWER_MODEL_SOURCES) $(call sources,sim/power/attach) lib/sim_settings.c
@@ -30,7 +30,7 @@ $(BUILD)/aborts-ppc64.elf: $(call objects,ppc64,$(ppc64_SOURCES) tests/kernel/sl
 
 test-programs: $(BUILD)/aborts-ppc64.elf
 
-UNIT_SOURCES_power := $(POWER_MODEL_SOURCES) boot/tree/flat_tree.c pmu/counter_math.c pmu/delta_rules.c
+UNIT_SOURCES_power := $(POWER_MODEL_SOURCES) boot/tree/flat_tree.c pmu/counter_math.c pmu/power/delta_rules.c
 
 # These enter the kernel as kexec does from petitboot, and as GRUB does.
 POWER_LOADERS := kexec grub

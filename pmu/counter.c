@@ -1,5 +1,6 @@
 #include "pmu/counter.h"
 
+#include "kernel/interrupt.h"
 #include "pmu/counter_math.h"
 #include "pmu/driver.h"
 
@@ -86,6 +87,21 @@ void pmu_release(struct pmu_counter *counter)
 	pmu_configure(counter, (struct pmu_setting){0});
 }
 
+void pmu_detach(counter_set counters)
+{
+	struct pmu *pmu = pmu_here();
+	counter_set writable = counters & pmu_counters_with(pmu, PMU_WRITABLE);
+
+	pmu_run(pmu->running & ~counters);
+	pmi_detach();
+	for_each_in_set(pmu, counter, counters) {
+		pmu_release(counter);
+		if (writable & counter_bit(counter))
+			pmu_write(counter, 0);
+	}
+	pmu_acknowledge(writable);
+}
+
 void pmu_open_window(counter_set counters, struct window *window)
 {
 	const struct pmu *pmu = pmu_here();
@@ -158,14 +174,9 @@ u64 pmu_longest_period(const struct pmu_counter *counter)
 	return low_bits(MIN(counter->writes[0].bits, counter->width) - 1);
 }
 
-static u64 overflow_value(const struct pmu_counter *counter)
-{
-	return low_bits(counter->overflow_bit) + 1;
-}
-
 u64 pmu_load_value(const struct pmu_counter *counter, u64 period)
 {
-	return counter_delta(period, overflow_value(counter), counter->width);
+	return counter_delta(period, low_bits(counter->overflow_bit) + 1, counter->width);
 }
 
 void pmu_load(const struct pmu_counter *counter, u64 period)
@@ -175,7 +186,9 @@ void pmu_load(const struct pmu_counter *counter, u64 period)
 
 s64 pmu_past_overflow(const struct pmu_counter *counter, u64 value)
 {
-	return (s64)counter_sign_extend(value - overflow_value(counter), counter->width, 64);
+	const struct overflow_point point = overflow_point_at(counter->overflow_bit, counter->width);
+
+	return events_past(&point, value);
 }
 
 counter_set pmu_overflowed(counter_set among)
@@ -185,8 +198,11 @@ counter_set pmu_overflowed(counter_set among)
 
 	if (pmu->driver->overflowed)
 		return pmu->driver->overflowed(pmu, among);
+	u64 status = pmu->global_status ? register_read(pmu->global_status) : 0;
+
 	for_each_in_set(pmu, counter, among)
-		if (pmu_past_overflow(counter, pmu_read(counter)) >= 0)
+		if (pmu->global_status ? (status & counter->status_bit) != 0
+				       : pmu_past_overflow(counter, pmu_read(counter)) >= 0)
 			overflowed |= counter_bit(counter);
 	return overflowed;
 }

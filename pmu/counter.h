@@ -24,6 +24,8 @@ void pmu_start(struct pmu_counter *counter, enum event_id event);
 void pmu_stop(const struct pmu_counter *counter);
 /* Stops the counter, and gives up its event and any shared selector. */
 void pmu_release(struct pmu_counter *counter);
+/* Stops these counters, detaches the handler of their interrupt, and then releases and clears them. */
+void pmu_detach(counter_set counters);
 /* Fills in the window's start and stop writes, so that these stopped counters run only during it. */
 void pmu_open_window(counter_set counters, struct window *window);
 

@@ -5,7 +5,6 @@
 #include "pmu/counter64.h"
 
 #include "kernel/cpu.h"
-#include "kernel/post.h"
 #include "pmu/counter.h"
 #include "pmu/counter_math.h"
 
@@ -281,17 +280,7 @@ struct counter64 *counter64_add(struct counter64_set *set, struct pmu_counter *h
 
 void counter64_detach(struct counter64_set *set)
 {
-	struct pmu *pmu = pmu_here();
-	counter_set all = set->extended | set->polled;
-
 	timer_stop();
-	pmu_run(pmu->running & ~all);
-	pmi_detach();
-	for_each_in_set(pmu, hardware, all) {
-		pmu_release(hardware);
-		if (hardware->features & PMU_WRITABLE)
-			pmu_write(hardware, 0);
-	}
-	pmu_acknowledge(all & pmu_counters_with(pmu, PMU_WRITABLE));
+	pmu_detach(set->extended | set->polled);
 	set->extended = set->polled = 0;
 }

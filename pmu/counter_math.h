@@ -23,6 +23,26 @@ static inline s64 counter_gain(u64 before, u64 after, unsigned width)
 	return (s64)counter_sign_extend(after - before, width, 64);
 }
 
+/* Where a counter overflows, in the form that a handler needs. */
+struct overflow_point {
+	u64 value;	/* a power of 2, which may be one more than the counter can hold */
+	u64 opposite;	/* half a wrap before that */
+	u64 half, mask; /* of a wrap */
+};
+
+static inline struct overflow_point overflow_point_at(unsigned bit, unsigned width)
+{
+	u64 value = low_bits(bit) + 1, half = BIT(width - 1);
+
+	return (struct overflow_point){value, value - half, half, low_bits(width)};
+}
+
+/* The events since the overflow. It is negative if that is still to come. */
+static inline s64 events_past(const struct overflow_point *point, u64 reading)
+{
+	return (s64)(((reading - point->opposite) & point->mask) - point->half);
+}
+
 /* POWER7 takes back at most this many speculative events. */
 #define ROLL_BACK_MAX 256
 

@@ -75,6 +75,12 @@ void pmu_add_untested(struct pmu *pmu, bool advertised, const char *name)
 		format_append(pmu->untested, sizeof(pmu->untested), "%s%s", pmu->untested[0] ? ", " : "", name);
 }
 
+void global_acknowledge(const struct pmu *pmu, counter_set counters, struct register_list *out)
+{
+	if (pmu->global_status_clear && counters)
+		register_list_add(out, pmu->global_status_clear, global_bits(pmu, counters));
+}
+
 bool pmu_driver_is_sound(const struct pmu_driver *driver, const struct pmu *pmu)
 {
 	const char *missing = !pmu->name	    ? "name"

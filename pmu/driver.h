@@ -31,7 +31,10 @@ struct pmu_driver {
 	 */
 	void (*transition)(const struct pmu *pmu, counter_set from, counter_set to, struct register_list *out);
 
-	/* Optional. Returns which of these loaded counters have overflowed. By default their values decide. */
+	/*
+	 * Optional. Returns which of these loaded counters have overflowed. By default the global status decides, and
+	 * without one their values. The sampler asks only if that default finds none.
+	 */
 	counter_set (*overflowed)(const struct pmu *pmu, counter_set among);
 	/*
 	 * Optional. Clears the overflow of reloaded counters, and allows the next interrupt. An interrupt can arrive
@@ -58,6 +61,9 @@ struct pmu_register *pmu_add_register(struct pmu *pmu, struct pmu_register facts
 	PRINTF_LIKE(3, 4);
 /* Has the report name a facility that no experiment tests, if the machine advertises it. */
 void pmu_add_untested(struct pmu *pmu, bool advertised, const char *name);
+
+/* This serves as acknowledge(). It clears the counters' bits in the global status, if the PMU has one. */
+void global_acknowledge(const struct pmu *pmu, counter_set counters, struct register_list *out);
 
 /* Returns whether the driver has every required operation, and probe() left a complete description that fits. */
 bool pmu_driver_is_sound(const struct pmu_driver *driver, const struct pmu *pmu);

@@ -67,37 +67,41 @@ static void gather_features(struct pmu *pmu)
 	pmu->least_period = MAX(pmu->least_period, 2);
 }
 
+static void describe_absence(struct pmu *pmu, const char *name, const char *reason)
+{
+	memset(pmu, 0, sizeof(*pmu));
+	pmu->name = name;
+	pmu->absence = reason;
+}
+
 static void discover(struct pmu *pmu)
 {
 	for_each_registered(pmu_drivers, driver) {
-		if (driver->probe(pmu)) {
-			if (!pmu_driver_is_sound(driver, pmu)) {
-				*pmu = (struct pmu){.name = pmu->name ? pmu->name : "unnamed",
-						    .absence = "its driver is at fault"};
-				return;
-			}
-			/* VMware describes such a PMU to a guest whose virtual counters are switched off. */
-			if (!offers_an_event(pmu)) {
-				memset(pmu, 0, sizeof(*pmu));
-				pmu->name = "none";
-				pmu->absence =
-					"Nothing can be counted here: the machine advertises counters, but no event "
-					"for them. Under a hypervisor, switch on virtual performance counters in "
-					"the machine's settings.";
-				return;
-			}
-			pmu->driver = driver;
-			record_boot_state(pmu);
-			if (driver->find_held)
-				driver->find_held(pmu);
-			gather_features(pmu);
-			if (!(pmu->features & PMU_UNADVERTISED) || any_counter_holds_a_value(pmu))
-				return;
-		}
+		/* A probe that declines may have written to it. */
 		memset(pmu, 0, sizeof(*pmu));
+		if (!driver->probe(pmu))
+			continue;
+		if (!pmu_driver_is_sound(driver, pmu)) {
+			describe_absence(pmu, pmu->name ? pmu->name : "unnamed", "its driver is at fault");
+			return;
+		}
+		/* VMware describes such a PMU to a guest whose virtual counters are switched off. */
+		if (!offers_an_event(pmu)) {
+			describe_absence(pmu, "none",
+					 "Nothing can be counted here: the machine advertises counters, but no event "
+					 "for them. Under a hypervisor, switch on virtual performance counters in "
+					 "the machine's settings.");
+			return;
+		}
+		pmu->driver = driver;
+		record_boot_state(pmu);
+		if (driver->find_held)
+			driver->find_held(pmu);
+		gather_features(pmu);
+		if (!(pmu->features & PMU_UNADVERTISED) || any_counter_holds_a_value(pmu))
+			return;
 	}
-	pmu->name = "none";
-	pmu->absence = pmu_explain_absence();
+	describe_absence(pmu, "none", pmu_explain_absence());
 }
 
 struct pmu *pmu_here(void)

@@ -27,10 +27,11 @@ enum pmu_feature {
 	PMU_UNADVERTISED = 1 << 12,   /* inferred from the CPU model, so a hypervisor may well not supply it */
 	PMU_PMI_AT_NEXT = 1 << 13,    /* interrupts at the event after the wrap, so a stop on 0 leaves no interrupt */
 	PMU_ALERTS_ON_EDGE = 1 << 14, /* an overflow while a handler runs may never interrupt */
-	PMU_LEVEL = 1 << 24, /* the interrupt lasts for as long as a counter that asks for it has its status bit */
+	PMU_LEVEL = 1 << 15, /* the interrupt lasts for as long as a counter that asks for it has its status bit */
+	PMU_ONLY_REARMS = 1 << 16, /* after a reload, the driver's acknowledge() does no more than quick_rearm() */
 	/* Each of these marks a behaviour that the vendor's manual does not promise. */
-	PMU_PLAIN_EDGE = 1 << 15,    /* edge detection may ignore the counter mask and the invert bit */
-	PMU_STATUS_BY_PMI = 1 << 16, /* a counter that does not interrupt may not set its status bit */
+	PMU_PLAIN_EDGE = 1 << 17,    /* edge detection may ignore the counter mask and the invert bit */
+	PMU_STATUS_BY_PMI = 1 << 18, /* a counter that does not interrupt may not set its status bit */
 };
 
 /* A counter with these features can be loaded with a period, and interrupts at its end. */
@@ -141,16 +142,12 @@ struct pmu {
 	u64 least_period;
 	u64 period_step; /* if not 0, periods should be multiples of this */
 	unsigned counter_count, register_count;
-	/*
-	 * These are the numbers of the global registers, which have a bit for each counter, or 0 for one that is
-	 * absent.
-	 */
+	/* The numbers of the global registers, which have a bit for each counter. An absent one is 0. */
 	u32 global_control, global_status, global_status_clear, global_status_set;
 	u32 interrupt_enable;	  /* with PMU_LEVEL: it has a bit for each counter that asks for the interrupt */
 	u32 later_global_control; /* if there is none: the one that this family has from version 2 */
 	u32 bad_index_bits;	  /* any of these, added to the number of a direct route, must make the read fault */
-	/* If not 0, overflows show only when the PMU is touched, so a write of 0 to this register ends each workload.
-	 */
+	/* If not 0, overflows show only when the PMU is touched, so each workload ends by writing 0 here. */
 	u32 pacer;
 	u64 status_others; /* status bits that are defined, but belong to no counter */
 	counter_set running;

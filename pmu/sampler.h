@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/interrupt.h"
+#include "pmu/counter_math.h"
 #include "pmu/pmu.h"
 
 struct sampler {
@@ -9,6 +10,7 @@ struct sampler {
 	enum pmi_delivery delivery;
 	bool leave_masked; /* never unmask */
 	bool carry;	   /* take the skid off the next period, so that overflows stay a period apart */
+	bool steady;	   /* the code may be interrupted at one place each time, which is no storm below the limit */
 	u64 limit;	   /* after so many overflows a counter gets its longest period, which ends a storm */
 	/*
 	 * The handler calls this for each overflow, before the reload. It returns true if it has reloaded the counter.
@@ -22,32 +24,35 @@ struct sampler {
 	counter_set counters;
 	volatile u64 interrupts; /* those with a cause */
 	volatile u64 causeless;
-	u64 echoes; /* causeless interrupts straight after another, whose handler had served their cause too */
-	uintptr_t latest_address;
-	unsigned long latest_passes;
-	bool found_masked;	  /* whether LVTPC was masked at the first interrupt with a cause */
-	struct interrupted first; /* where that interrupt came */
+	u64 echoes;	   /* causeless interrupts straight after another, whose handler had served their cause too */
+	bool found_masked; /* whether LVTPC was masked at the first overflow */
+	struct interrupted first;     /* where its interrupt came */
+	const struct interrupted *at; /* while the handler runs */
+	bool other_cause;	      /* what on_interrupt() last returned */
+
+	/* These are the PMU's facts, in the form that the handler needs. */
+	bool asks_driver;		/* to acknowledge */
+	bool looks_again;		/* since an overflow during the handler may raise no interrupt */
+	uintptr_t status, status_clear; /* as <quick.h> reaches the global registers, or 0 */
+	u64 bits;			/* of all its counters */
+	u64 carry_mask;
 	struct sampled_counter {
 		u64 period;
-		u64 loaded;	   /* the period now running */
-		u64 overflows;	   /* that the handler found */
-		s64 past;	   /* events past the latest overflow when the handler read the counter */
-		u64 events_before; /* counted up to the latest reload */
-		/* These are the counter's facts, in the form that the handler needs. */
+		u64 loaded;	/* the period now running */
+		u64 overflows;	/* that the handler found */
+		s64 past;	/* events past the latest overflow when the handler read the counter */
+		u64 events_due; /* the total at the next overflow */
+		/* Before this overflow, and up to this skid, a reload takes only a subtraction and a write. */
+		u64 plain_until, plain_skid;
+		/* These are the counter's facts, likewise. */
 		struct sampled_counter *next;
 		struct pmu_counter *counter;
 		u64 bit; /* in the global status if there is one, and otherwise in a counter_set */
-		u64 overflow_value, mask;
-		u64 (*read)(u32 number);
-		u32 read_number, write_number;
-		unsigned spare_bits; /* 64 less the width */
-		bool spanned;	     /* a skid was longer than the period into which it was to be carried */
-	} of[PMU_COUNTERS_MAX], *added;
-	/* These are the PMU's, likewise. */
-	u64 bits, least_period;
-	u32 status, status_clear;
-	bool may_miss;	 /* an overflow during the handler may raise no interrupt */
-	bool roundabout; /* a reload is more than one write */
+		struct overflow_point point;
+		uintptr_t reader, writer;
+		bool direct;
+		bool spanned; /* a skid was longer than the period into which it was to be carried */
+	} * added, of[PMU_COUNTERS_MAX];
 };
 
 /* Makes this the calling CPU's handler. */

@@ -13,7 +13,11 @@ metric() {
 handler_instructions() { metric round-trip --target "$1" --set "$UNIT_COSTS${2:+,$2}" cost.interrupt; }
 
 # sampler_instructions TARGET: from entry to return, for each interrupt of a script's sample().
-sampler_instructions() { metric sampler --target "$1" --set "$UNIT_COSTS" "$ROOT/tests/bench/sampler.pmu"; }
+sampler_instructions() {
+	local costs=$UNIT_COSTS
+	[[ $1 == sim:arm64 || $1 == sim:power* ]] && costs=${costs/apic=1,/}
+	metric sampler --target "$1" --set "$costs" "$ROOT/tests/bench/sampler.pmu"
+}
 
 # handler_accesses TARGET [SETTINGS]: each shows as 1,000 ticks more.
 handler_accesses() {

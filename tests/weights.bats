@@ -7,13 +7,16 @@ load weights
 # between SEEN LEAST MOST
 between() { ((${1:-0} >= $2 && $1 <= $3)) || { echo "saw '$1', not $2 to $3" && false; }; }
 
-@test "the minimal handler takes at most 40 instructions" {
-	between "$(handler_instructions sim:intel)" 10 40
+@test "the minimal handler takes at most 26 instructions, or 40 with an x2APIC" {
+	between "$(handler_instructions sim:intel)" 10 26
 	between "$(handler_instructions sim:intel apic-mode=4)" 10 40
 }
 
-@test "the usual handler takes at most 300 instructions" {
-	between "$(sampler_instructions sim:intel)" 50 300
+@test "the usual handler takes at most 200 instructions on each architecture" {
+	for target in sim:intel sim:amd sim:p6 sim:arm64 sim:power9; do
+		echo $target
+		between "$(sampler_instructions $target)" 50 200
+	done
 }
 
 @test "the minimal handler makes no access that the hardware does not require" {

@@ -4,8 +4,8 @@
  * shrink.roll-back, for each speculative event:
  * 1. Read the counter between mispredicted branches and loads, in 48 short runs, half of which cross the wrap.
  * 2. Log how often it rolls back and by how much. Warn if this processor is not known to.
- * 3. Sum the same readings by five rules (pmu/delta_rules.h), and log each one's error. Expect the exact rule to have
- *    none.
+ * 3. Sum the same readings by five rules (pmu/power/delta_rules.h), and log each one's error. Expect the exact rule to
+ *    have none.
  *
  * overflow.rolled-back samples mispredicted branches. It expects every interrupt to be given to the counter, even if
  * that has fallen back below 2^31.
@@ -15,7 +15,7 @@
 #include "experiments/power/bypass.h"
 #include "lib/format.h"
 #include "pmu/counter_math.h"
-#include "pmu/delta_rules.h"
+#include "pmu/power/delta_rules.h"
 
 #define SERIES_PER_EVENT 48
 #define READS 64

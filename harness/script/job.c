@@ -3,7 +3,6 @@
 
 #include "harness/patience.h"
 #include "harness/script/code.h"
-#include "kernel/guard.h"
 #include "kernel/time.h"
 #include "lib/stats.h"
 #include "pmu/counter.h"
@@ -25,18 +24,13 @@ struct sampling {
 	bool lost;	    /* the last round ended with an overflow whose interrupt never came */
 };
 
-/*
- * This comes between the handler's read and its reload, so the counter keeps nothing of it. A user's loop may be
- * interrupted at one place every time, and only the limit tells that from a storm.
- */
+/* This comes between the handler's read and its reload, so the counter keeps nothing of it. */
 static bool pause(struct sampler *sampler, struct pmu_counter *counter, const struct interrupted *at)
 {
 	const struct sampling *sampling = sampler->context;
 
-	(void)at;
-	if (sampler->of[counter->index].overflows < sampler->limit)
-		guard_deny_storm();
-	for (u64 start = sampling->pause_ticks ? ticks_now() : 0; start && ticks_now() - start < sampling->pause_ticks;)
+	(void)counter, (void)at;
+	for (u64 start = ticks_now(); ticks_now() - start < sampling->pause_ticks;)
 		for (volatile unsigned i = 0; i < SPINS_PER_LOOK; i++)
 			continue;
 	return false;
@@ -59,7 +53,8 @@ static s64 sample_once(const struct script_job *job, struct sampling *sampling)
 
 	sampler = (struct sampler){.carry = true,
 				   .limit = sampling->limit,
-				   .on_overflow = sampling->pause_ticks || job->code.bytes ? pause : NULL,
+				   .steady = sampling->pause_ticks || job->code.bytes,
+				   .on_overflow = sampling->pause_ticks ? pause : NULL,
 				   .context = sampling};
 	trial_progress(job->t);
 	code_ready(job);

@@ -4,7 +4,6 @@
 #include "kernel/arm64/trap.h"
 #include "kernel/machine.h"
 #include "kernel/options.h"
-#include "kernel/post.h"
 #include "kernel/window.h"
 #include "lib/text.h"
 
@@ -21,7 +20,6 @@ OPTION("pmu-irq", "N,...",
 extern const char vectors[], minimal_vectors[];
 
 const bool pmi_is_nmi = true;
-const bool pmi_has_mask = false;
 
 /* For vectors.S. */
 volatile struct minimal_pmi minimal_pmi;
@@ -98,15 +96,6 @@ const char *pmi_obstacle(enum pmi_delivery delivery)
 	if (!cpu_here()->gic_private)
 		return "this CPU has no GICv2 or GICv3";
 	return pmi_id() ? NULL : "the firmware names no interrupt for this CPU's PMU; the option pmu-irq can";
-}
-
-bool pmi_masked(void)
-{
-	return false;
-}
-
-void pmi_unmask(void)
-{
 }
 
 void pmi_attach(enum pmi_delivery delivery, pmi_handler *handler)

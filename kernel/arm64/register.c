@@ -41,6 +41,11 @@ static const struct accessor *accessor_of(u32 number)
 	return &accessors[number - SYSREG_FIRST];
 }
 
+const void *register_reader(u32 number)
+{
+	return accessor_of(number)->read;
+}
+
 const void *register_writer(u32 number)
 {
 	return accessor_of(number)->write;
@@ -48,7 +53,7 @@ const void *register_writer(u32 number)
 
 static u64 read_plain(u32 number)
 {
-	return ((u64(*)(void))(uintptr_t)accessor_of(number)->read)();
+	return ((u64(*)(void))(uintptr_t)register_reader(number))();
 }
 
 /* Returns the plain number, once PMSELR is written if this one asks for that. */

@@ -17,8 +17,6 @@ _Static_assert(offsetof(struct trap_frame, lr) == FRAME_LR && sizeof(struct trap
 		       offsetof(struct cpu_block, stacks) == BLOCK_STACKS,
 	       "vectors.S knows this layout");
 
-static unsigned long stray_count;
-
 const char *fault_name(fault_code fault)
 {
 	static const struct {
@@ -68,11 +66,6 @@ void interrupt_wait(void)
 	__asm__ volatile("wfi; msr daifclr, #2; isb" ::: "memory");
 }
 
-unsigned long interrupts_stray(void)
-{
-	return __atomic_load_n(&stray_count, __ATOMIC_RELAXED);
-}
-
 static inline void end_pmi(struct cpu_block *here)
 {
 	if (here->pmi_active)
@@ -118,9 +111,11 @@ void trap_fault(struct trap_frame *frame)
 		abandon(frame, ABORT_FAULT, fault);
 }
 
-static __attribute__((noinline)) void count_stray(void)
+static __attribute__((noinline)) void end_stray(struct trap_frame *frame, const struct interrupted *at)
 {
-	__atomic_fetch_add(&stray_count, 1, __ATOMIC_RELAXED);
+	interrupts_add_stray();
+	if (guard_sees_storm(false, at))
+		abandon(frame, ABORT_STORM, NO_FAULT);
 }
 
 /* These end before their handlers run, since one may switch tasks. */
@@ -141,9 +136,7 @@ static __attribute__((noinline)) void handle_other(struct trap_frame *frame, u32
 	} else if (hung) {
 		abandon(frame, ABORT_HANG, NO_FAULT);
 	} else if (id != GIC_WAKE_ID && id != firmware.timer_id && id != firmware.alarm_id) {
-		count_stray();
-		if (guard_sees_storm(false, &at))
-			abandon(frame, ABORT_STORM, NO_FAULT);
+		end_stray(frame, &at);
 	}
 }
 
@@ -152,7 +145,7 @@ void trap_interrupt(struct trap_frame *frame, u32 acknowledged)
 {
 	struct cpu_block *here = cpu_here();
 
-	if (acknowledged != here->pmi_id) {
+	if (seldom(acknowledged != here->pmi_id)) {
 		handle_other(frame, acknowledged);
 		return;
 	}
@@ -161,11 +154,11 @@ void trap_interrupt(struct trap_frame *frame, u32 acknowledged)
 	pmi_handler *handler = here->pmi_handler;
 
 	here->pmi_active = true;
-	bool had_cause = handler && handler(&at);
+	bool had_cause = !seldom(!handler) && handler(&at);
 
 	end_pmi(here);
-	if (!had_cause)
-		count_stray();
-	if (guard_sees_storm(had_cause, &at))
+	if (seldom(!had_cause))
+		end_stray(frame, &at);
+	else if (guard_sees_storm(true, &at))
 		abandon(frame, ABORT_STORM, NO_FAULT);
 }

@@ -46,6 +46,8 @@ void trap_interrupt(struct trap_frame *frame, u32 acknowledged);
 
 /* Writes the code that reads and writes each system register. */
 void accessors_build(void);
+/* Code that reads the register into x0 and returns. */
+const void *register_reader(u32 number);
 /* Code that writes x1 to the register, makes an isb and returns. */
 const void *register_writer(u32 number);
 /* Notes a refused access. Returns whether it was a register_try_read() or register_try_write(), which now goes on. */

@@ -49,6 +49,7 @@
 #define LOW_PMI_ENTRY 0x3030
 #define LOW_MINIMAL_STATE 0x3040
 #define LOW_MINIMAL_VALUES 0x3048
+#define LOW_PMI_FRAME 0x3100
 #define LOW_END 0x4000
 
 /* Unused memory below the stack, where an overrun does no harm and leaves its marks. */
@@ -65,8 +66,9 @@
 #define FRAME_GPR(n) (8 * (n))
 #define FRAME_CR 104
 #define FRAME_LR 112
-#define FRAME_CTR 120
-#define FRAME_XER 128
+#define FRAME_XER 120
+#define FRAME_MSR 128
 #define FRAME_ADDRESS 136
-#define FRAME_MSR 144
+#define FRAME_CTR 144
+#define FRAME_USER 152
 #define FRAME_SIZE 160

@@ -1,6 +1,5 @@
 /* The performance monitor interrupt, 0xF00. MSR[EE] gates it, and there is no other mask. */
 #include "kernel/machine.h"
-#include "kernel/post.h"
 #include "kernel/power/trap.h"
 
 #define LOAD_R0_ABSOLUTE 0xe8000000U
@@ -14,46 +13,33 @@ _Static_assert(offsetof(struct minimal_pmi, left) == MINIMAL_LEFT &&
 extern u32 minimal_entry[], minimal_code[];
 
 const bool pmi_is_nmi = false;
-const bool pmi_has_mask = false;
 volatile struct minimal_pmi minimal_pmi;
 volatile u64 pmi_mmcr0;
 
-static pmi_handler *volatile attached;
+static bool find_no_cause(const struct interrupted *at)
+{
+	(void)at;
+	return false;
+}
+
+/* For vectors.S. */
+pmi_handler *volatile pmi_attached = find_no_cause;
 
 const char *pmi_obstacle(enum pmi_delivery delivery)
 {
 	return delivery == PMI_USUAL ? NULL : "POWER has one route for the PMU's interrupt";
 }
 
-bool pmi_masked(void)
-{
-	return false;
-}
-
-void pmi_unmask(void)
-{
-}
-
 void pmi_attach(enum pmi_delivery delivery, pmi_handler *handler)
 {
 	(void)delivery;
-	attached = handler;
+	pmi_attached = handler;
 }
 
 void pmi_detach(void)
 {
-	*low_memory(LOW_PMI_ENTRY) = (uintptr_t)trap_entry;
-	attached = NULL;
-}
-
-/* The interrupt stays pending while MMCR0[PMAO] is set. The next one needs PMAE, which the handler must set. */
-bool pmi_interrupt(const struct interrupted *at)
-{
-	pmi_handler *handler = attached;
-
-	pmi_mmcr0 = mfspr(SPR_MMCR0);
-	mtspr(SPR_MMCR0, pmi_mmcr0 & ~(u64)MMCR0_PMAO);
-	return handler && handler(at);
+	*low_memory(LOW_PMI_ENTRY) = (uintptr_t)pmi_entry;
+	pmi_attached = find_no_cause;
 }
 
 void pmi_attach_minimal(const struct register_list *rearm, bool unmask)

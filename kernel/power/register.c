@@ -1,10 +1,6 @@
 /* Special-purpose registers, by number. Supervisor code that reads a missing one gets no fault, and here 0. */
 #include "kernel/power/trap.h"
 
-#define ACCESSOR_SIZE 8
-
-extern const char spr_readers[], spr_writers[];
-
 static volatile struct {
 	bool wanted;
 	fault_code fault;

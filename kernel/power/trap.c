@@ -11,10 +11,10 @@
 #define FAULT_NULL_CALL (FAULT_PRIVILEGED + 1U)
 
 _Static_assert(offsetof(struct trap_frame, cr) == FRAME_CR && offsetof(struct trap_frame, msr) == FRAME_MSR &&
-		       sizeof(struct trap_frame) <= FRAME_SIZE,
+		       offsetof(struct trap_frame, at.user) == FRAME_USER && sizeof(struct trap_frame) <= FRAME_SIZE,
 	       "vectors.S knows this layout");
 
-static volatile unsigned long taken, stray;
+static volatile bool woken;
 
 const char *fault_name(fault_code fault)
 {
@@ -58,28 +58,23 @@ void interrupt_wait(void)
 {
 	bool enabled = interrupts_enable(false);
 
-	for (unsigned long before = taken; taken == before; interrupts_enable(false)) {
+	for (woken = false; !woken; interrupts_enable(false)) {
 		platform->idle();
 		interrupts_enable(true);
 	}
 	interrupts_enable(enabled);
 }
 
-unsigned long interrupts_stray(void)
-{
-	return stray;
-}
-
-static void abandon(struct trap_frame *frame, enum abort_kind kind, fault_code fault)
+static __attribute__((noinline)) void abandon(struct trap_frame *frame, enum abort_kind kind, fault_code fault)
 {
 	/* Address 0 holds an illegal instruction, and the link register says who called it. */
-	uintptr_t caller = kind == ABORT_FAULT && !frame->address ? guard_call_site(frame->lr, 0) & ~3UL : 0;
+	uintptr_t caller = kind == ABORT_FAULT && !frame->at.address ? guard_call_site(frame->lr, 0) & ~3UL : 0;
 
-	if (!guard_trip(kind, caller ? FAULT_NULL_CALL : fault, caller ? caller : frame->address))
+	if (!guard_trip(kind, caller ? FAULT_NULL_CALL : fault, caller ? caller : frame->at.address))
 		return;
-	if (frame->address)
-		guard_check_address(frame->address);
-	frame->address = frame->gpr[12] = (uintptr_t)guard_escape;
+	if (frame->at.address)
+		guard_check_address(frame->at.address);
+	frame->at.address = frame->gpr[12] = (uintptr_t)guard_escape;
 	frame->gpr[1] = (uintptr_t)__builtin_frame_address(0);
 	frame->gpr[2] = *low_memory(LOW_TOC);
 	/* A machine check clears MSR[ME]. */
@@ -98,8 +93,8 @@ static void handle_fault(struct trap_frame *frame, unsigned vector)
 	else if (vector == VECTOR_PROGRAM && (frame->msr & SRR1_PROGPRIV))
 		fault = FAULT_PRIVILEGED;
 	frame->msr &= ~(u64)SRR1_CAUSES;
-	if (register_catch(fault, frame->address, frame->gpr[3]))
-		frame->address += 4;
+	if (register_catch(fault, frame->at.address, frame->gpr[3]))
+		frame->at.address += 4;
 	else
 		abandon(frame, ABORT_FAULT, fault);
 }
@@ -110,24 +105,37 @@ static bool is_outside_interrupt(unsigned vector)
 	       vector == 0xea0;
 }
 
+static __attribute__((noinline)) void end_stray(struct trap_frame *frame)
+{
+	interrupts_add_stray();
+	if (guard_sees_storm(false, &frame->at))
+		abandon(frame, ABORT_STORM, NO_FAULT);
+}
+
+void trap_end_pmi(bool had_cause)
+{
+	const struct interrupted at = {.address = PMI_FRAME->at.address, .passes = PMI_FRAME->at.passes};
+
+	woken = true;
+	if (seldom(!had_cause))
+		end_stray(PMI_FRAME);
+	else if (guard_sees_storm(true, &at))
+		abandon(PMI_FRAME, ABORT_STORM, NO_FAULT);
+}
+
 void trap_handle(struct trap_frame *frame, unsigned vector)
 {
-	const struct interrupted at = {frame->address, frame->ctr, frame->msr & MSR_PR, true, 0};
-
-	taken++;
-	if (vector == VECTOR_PMI || is_outside_interrupt(vector)) {
-		bool had_cause = vector == VECTOR_PMI && pmi_interrupt(&at);
-
-		stray += !had_cause;
-		if (guard_sees_storm(had_cause, &at))
-			abandon(frame, ABORT_STORM, NO_FAULT);
+	frame->at = (struct interrupted){frame->at.address, frame->at.passes, frame->msr & MSR_PR, true, 0};
+	woken = true;
+	if (is_outside_interrupt(vector)) {
+		end_stray(frame);
 	} else if (vector == VECTOR_DECREMENTER) {
-		if (decrementer_interrupt(&at))
+		if (decrementer_interrupt(&frame->at))
 			abandon(frame, ABORT_HANG, NO_FAULT);
 	} else if (vector == VECTOR_FLOATING_POINT) {
 		/* The compiler saves those registers round a setjmp, even in soft-float code. */
 		frame->msr |= MSR_FP;
-	} else if ((vector != VECTOR_DATA_SEGMENT && vector != VECTOR_CODE_SEGMENT) || !at.user ||
+	} else if ((vector != VECTOR_DATA_SEGMENT && vector != VECTOR_CODE_SEGMENT) || !frame->at.user ||
 		   !user_mode_load_segments()) {
 		handle_fault(frame, vector);
 	}

@@ -1,11 +1,13 @@
 /* The interrupt vectors, which vectors_install() copies to address 0, and the way from them to C. */
 #include "kernel/power/asm.h"
 
-.macro vector number, target=to_trap_entry
+#define PMI(offset) (LOW_PMI_FRAME + (offset))
+
+.macro vector number
 	.org .Lzero + \number
 	std %r0, LOW_R0(0)
 	li %r0, \number
-	b \target
+	b to_trap_entry
 .endm
 
 /* These come only in hypervisor state, where rfid can return from them too. */
@@ -20,10 +22,10 @@
 	b to_trap_entry
 .endm
 
-.macro leave_low_memory pointer
-	std %r12, LOW_R12(0)
+.macro leave_low_memory pointer, r12_place, ctr_place
+	std %r12, \r12_place(0)
 	mfctr %r12
-	std %r12, LOW_CTR(0)
+	std %r12, \ctr_place(0)
 	ld %r12, \pointer(0)
 	mtctr %r12
 	bctr
@@ -53,19 +55,19 @@ global vectors_start
 	.irp number,0xe00,0xe20,0xe40,0xe60,0xe80,0xea0
 	hypervisor_vector \number
 	.endr
-	vector VECTOR_PMI, to_pmi_entry
+	.org .Lzero + VECTOR_PMI
+	leave_low_memory LOW_PMI_ENTRY, PMI(FRAME_GPR(12)), PMI(FRAME_CTR)
 	.irp number,0xf20,0xf40,0xf60
 	vector \number
 	.endr
 	hypervisor_vector 0xf80
 to_trap_entry:
-	leave_low_memory LOW_TRAP_ENTRY
-to_pmi_entry:
-	leave_low_memory LOW_PMI_ENTRY
+	leave_low_memory LOW_TRAP_ENTRY, LOW_R12, LOW_CTR
 global vectors_end
 
 .set FRAME, LINKAGE
 .set SPARE_STACK_SIZE, 16384
+.set PMI_STACK_SIZE, 32768
 
 /* The vector is in r0; r0, r12 and CTR are in low memory. */
 global trap_entry
@@ -111,7 +113,44 @@ global trap_entry
 	mr %r4, %r0
 	bl trap_handle
 	nop
+	b restore
 
+/* r12 and CTR are in the frame already. A handler has a stack of its own, as an NMI's has on x86. */
+global pmi_entry
+	.irp n,0,1,2,3,4,5,6,7,8,9,10,11
+	std \n, PMI(FRAME_GPR(\n))(0)
+	.endr
+	mfcr %r6
+	mflr %r7
+	mfxer %r9
+	mfsrr0 %r10
+	mfsrr1 %r11
+	std %r6, PMI(FRAME_CR)(0)
+	std %r7, PMI(FRAME_LR)(0)
+	std %r9, PMI(FRAME_XER)(0)
+	std %r10, PMI(FRAME_ADDRESS)(0)
+	std %r11, PMI(FRAME_MSR)(0)
+	extrdi %r11, %r11, 1, 49 /* MSR[PR] */
+	stb %r11, PMI(FRAME_USER)(0)
+	ld %r2, LOW_TOC(0)
+	address_of %r1, pmi_stack_top
+
+	/* The interrupt stays pending while MMCR0[PMAO] is set. The next one needs PMAE, which the handler must set. */
+	mfspr %r0, SPR_MMCR0
+	addis %r3, %r2, pmi_mmcr0@toc@ha
+	std %r0, pmi_mmcr0@toc@l(%r3)
+	ori %r0, %r0, MMCR0_PMAO
+	xori %r0, %r0, MMCR0_PMAO
+	mtspr SPR_MMCR0, %r0
+
+	addis %r12, %r2, pmi_attached@toc@ha
+	ld %r12, pmi_attached@toc@l(%r12)
+	mtctr %r12
+	li %r3, PMI(FRAME_ADDRESS)
+	bctrl
+	bl trap_end_pmi
+	li %r1, LOW_PMI_FRAME - FRAME
+restore:
 	ld %r6, FRAME + FRAME_CR(%r1)
 	ld %r7, FRAME + FRAME_LR(%r1)
 	ld %r8, FRAME + FRAME_CTR(%r1)
@@ -129,8 +168,9 @@ global trap_entry
 	.endr
 	rfid
 
-/* The minimal handler, entered as trap_entry is. pmi_attach_minimal() writes the middle of it. */
+/* The minimal handler, entered as pmi_entry is. pmi_attach_minimal() writes the middle of it. */
 global minimal_entry
+	std %r0, LOW_R0(0)
 	mfspr %r0, SPR_TB
 	ld %r12, LOW_MINIMAL_STATE(0)
 	std %r0, 0(%r12)
@@ -152,18 +192,21 @@ global minimal_code
 	xori %r0, %r0, MMCR0_PMAO
 	oris %r0, %r0, MMCR0_PMAE >> 16
 	mtspr SPR_MMCR0, %r0
-	ld %r0, LOW_CTR(0)
+	ld %r0, PMI(FRAME_CTR)(0)
 	mtctr %r0
 	mfspr %r0, SPR_TB
 	std %r0, MINIMAL_LEFT(%r12)
 	ld %r0, LOW_R0(0)
-	ld %r12, LOW_R12(0)
+	ld %r12, PMI(FRAME_GPR(12))(0)
 	rfid
 1:	mtcr %r0
-	li %r0, VECTOR_PMI
-	b trap_entry
+	ld %r0, LOW_R0(0)
+	b pmi_entry
 
 	.bss
 	.balign 16
 	.skip SPARE_STACK_SIZE
 spare_stack_top:
+	.skip PMI_STACK_SIZE
+pmi_stack_top:
+	.skip LINKAGE

@@ -11,7 +11,9 @@ void vectors_install(void)
 
 	__asm__("mr %0, 2" : "=r"(toc));
 	*low_memory(LOW_TOC) = toc;
-	*low_memory(LOW_TRAP_ENTRY) = *low_memory(LOW_PMI_ENTRY) = (uintptr_t)trap_entry;
+	*low_memory(LOW_TRAP_ENTRY) = (uintptr_t)trap_entry;
+	*low_memory(LOW_PMI_ENTRY) = (uintptr_t)pmi_entry;
+	PMI_FRAME->at = (struct interrupted){.maskable = true};
 	*low_memory(LOW_USER_EXIT) = (uintptr_t)window_user_exit;
 	/* A word of 0 is no instruction, so a call through NULL faults. */
 	*low_memory(0) = 0;

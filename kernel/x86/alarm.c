@@ -2,43 +2,18 @@
  * The hang alarm: the real-time clock's alarm, as an NMI through the I/O APIC. Unlike a periodic timer it stays
  * silent in a healthy run, and it needs neither the PMU nor the HPET.
  */
-#include "kernel/cpu.h"
+#include "kernel/x86/alarm.h"
+
 #include "kernel/guard.h"
 #include "kernel/machine.h"
 #include "kernel/time.h"
 #include "kernel/x86/acpi.h"
 #include "kernel/x86/apic.h"
-#include "kernel/x86/cpu.h"
 #include "kernel/x86/hpet.h"
+#include "kernel/x86/layout.h"
 #include "kernel/x86/platform.h"
-#include "kernel/x86/trap.h"
+#include "kernel/x86/rtc.h"
 
-#define RTC_INDEX 0x70
-#define RTC_DATA 0x71
-#define RTC_SECONDS 0
-#define RTC_ALARM_SECONDS 1
-#define RTC_MINUTES 2
-#define RTC_ALARM_MINUTES 3
-#define RTC_HOURS 4
-#define RTC_ALARM_HOURS 5
-#define RTC_DAY 7
-#define RTC_MONTH 8
-#define RTC_YEAR 9
-#define RTC_REG_A 0xa
-#define RTC_REG_B 0xb
-#define RTC_REG_C 0xc
-#define RTC_UIP 0x80
-#define RTC_RS 0x0f
-#define RTC_RS_8192_HZ 3
-#define RTC_DM 0x04
-#define RTC_24H 0x02
-#define RTC_PM 0x80
-#define RTC_UPDATE_READS 3000
-#define RTC_PIE_AIE_UIE 0x70
-#define RTC_PIE 0x40
-#define RTC_AIE 0x20
-#define RTC_PF 0x40
-#define RTC_AF 0x20
 #define ANY_HOUR 0xff
 
 #define RTC_IRQ 8
@@ -56,19 +31,8 @@ static unsigned armed_cpu, armed_seconds;
 static u64 earliest;
 /* For is_overdue(). */
 static volatile bool counting;
-static u64 ticks_left, last_look, ticks_to_next_look;
-
-static u8 rtc_read(u8 index)
-{
-	port_out(RTC_INDEX, index);
-	return port_in(RTC_DATA);
-}
-
-static void rtc_write(u8 index, unsigned value)
-{
-	port_out(RTC_INDEX, index);
-	port_out(RTC_DATA, (u8)value);
-}
+static u64 ticks_left;
+u64 alarm_last_look, alarm_ticks_to_next_look;
 
 static void ioapic_route(u32 low, u32 high)
 {
@@ -78,51 +42,6 @@ static void ioapic_route(u32 low, u32 high)
 	ioapic[4] = high;
 	ioapic[0] = 0x10 + 2 * pin.number;
 	ioapic[4] = low | (pin.active_low ? IOAPIC_ACTIVE_LOW : 0);
-}
-
-static unsigned decode(u8 value, bool binary)
-{
-	return binary ? value : (value >> 4) * 10U + (value & 15U);
-}
-
-static unsigned encode(unsigned value, bool binary)
-{
-	return binary ? value : (value / 10) << 4 | value % 10;
-}
-
-/* The time cannot be read for up to 2 ms of each second. A missing clock reads as all ones, and so as updating. */
-static bool wait_for_steady_time(void)
-{
-	u64 start = ticks_now();
-
-	if (rtc_read(RTC_REG_B) == 0xff)
-		return false;
-	while (rtc_read(RTC_REG_A) & RTC_UIP) {
-		if (ticks_now() - start > ticks_in_microseconds(200000))
-			return false;
-		ticks_wait(ticks_in_microseconds(50));
-	}
-	return true;
-}
-
-/* This runs before the TSC's rate is known, so it waits out an update by reads, each of which takes a microsecond. */
-void rtc_read_date(void)
-{
-	static const u8 fields[] = {RTC_YEAR, RTC_MONTH, RTC_DAY, RTC_HOURS, RTC_MINUTES, RTC_SECONDS};
-	const u8 mode = rtc_read(RTC_REG_B);
-	u32 date[ARRAY_SIZE(fields)];
-
-	for (unsigned i = 0; i < RTC_UPDATE_READS && mode != 0xff && rtc_read(RTC_REG_A) & RTC_UIP; i++)
-		;
-	for (unsigned i = 0; i < ARRAY_SIZE(fields); i++) {
-		u8 value = rtc_read(fields[i]);
-
-		date[i] = decode(value, mode & RTC_DM);
-		if (fields[i] == RTC_HOURS && !(mode & RTC_24H))
-			date[i] = decode(value & (RTC_PM - 1), mode & RTC_DM) % 12 + (value & RTC_PM ? 12 : 0);
-	}
-	date[0] += 2000;
-	machine_set_date(date);
 }
 
 static void silence(void)
@@ -169,7 +88,7 @@ static const char *find_obstacle(void)
 	hpet_end_legacy_routing();
 	return !pin.ioapic || apic_obstacle() ? "there is no APIC to deliver it"
 	       : apic_id() > XAPIC_LAST_ID    ? "the I/O APIC cannot reach a CPU whose APIC id is above 254"
-	       : !wait_for_steady_time()      ? "there is no real-time clock"
+	       : !rtc_wait_for_steady_time()  ? "there is no real-time clock"
 					      : NULL;
 }
 
@@ -199,19 +118,20 @@ bool alarm_start(unsigned seconds)
 	armed_cpu = cpu_index();
 	armed_seconds = seconds;
 	ticks_left = (seconds + 1) * ticks_per_second;
-	last_look = ticks_now();
-	ticks_to_next_look = ticks_per_second / 8;
-	earliest = last_look + seconds * ticks_per_second;
+	alarm_last_look = ticks_now();
+	alarm_ticks_to_next_look = ticks_per_second / 8;
+	earliest = alarm_last_look + seconds * ticks_per_second;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	counting = true;
 	if (find_obstacle())
 		return false;
 	unsigned control = rtc_read(RTC_REG_B) & ~(unsigned)RTC_PIE_AIE_UIE;
 	bool binary = control & RTC_DM;
-	unsigned due = decode(rtc_read(RTC_MINUTES), binary) * 60 + decode(rtc_read(RTC_SECONDS), binary) + seconds + 1;
+	unsigned due = rtc_decode(rtc_read(RTC_MINUTES), binary) * 60 + rtc_decode(rtc_read(RTC_SECONDS), binary) +
+		       seconds + 1;
 
-	rtc_write(RTC_ALARM_SECONDS, encode(due % 60, binary));
-	rtc_write(RTC_ALARM_MINUTES, encode(due / 60 % 60, binary));
+	rtc_write(RTC_ALARM_SECONDS, rtc_encode(due % 60, binary));
+	rtc_write(RTC_ALARM_MINUTES, rtc_encode(due / 60 % 60, binary));
 	rtc_write(RTC_ALARM_HOURS, ANY_HOUR);
 	rtc_read(RTC_REG_C);
 	ioapic_route(APIC_DM_NMI, apic_id() << 24);
@@ -255,22 +175,16 @@ static bool has_rung(bool nmi_had_cause)
  */
 static bool is_overdue(void)
 {
-	u64 now = ticks_now(), step = MIN(now - last_look, ticks_per_second / 4);
+	u64 now = ticks_now(), step = MIN(now - alarm_last_look, ticks_per_second / 4);
 
-	last_look = now;
-	ticks_to_next_look = now < earliest ? MIN(earliest - now, ticks_per_second / 8) : 0;
+	alarm_last_look = now;
+	alarm_ticks_to_next_look = now < earliest ? MIN(earliest - now, ticks_per_second / 8) : 0;
 	ticks_left -= MIN(step, ticks_left);
 	counting = ticks_left != 0;
 	return !counting;
 }
 
-static __attribute__((noinline)) bool look(const struct interrupted *at, bool had_cause)
-{
-	return at->cpu == armed_cpu && ((!at->maskable && has_rung(had_cause)) || (counting && is_overdue()));
-}
-
-/* This is part of every interrupt's cost, so it mostly does no more than read the clock. */
 bool alarm_is_due(const struct interrupted *at, bool had_cause)
 {
-	return seldom(!had_cause || ticks_now() - last_look >= ticks_to_next_look) && look(at, had_cause);
+	return at->cpu == armed_cpu && ((!at->maskable && has_rung(had_cause)) || (counting && is_overdue()));
 }

@@ -3,12 +3,20 @@
 
 #define VECTORS_WITH_ERROR_CODE 0x60227d00
 
+.macro call_and_unwind function
+	push_all
+	cld
+	call_with_stack_pointer \function
+	pop_all
+	add $2 * WORD_SIZE, SP
+.endm
+
 	.text
 	.balign TRAP_STUB_SIZE
 	.globl trap_stubs
 trap_stubs:
 	.set vector, 0
-	.rept VECTOR_COUNT
+	.rept VECTOR_OTHER + 1
 	.balign TRAP_STUB_SIZE
 	.if vector >= VECTOR_EXCEPTIONS || ((VECTORS_WITH_ERROR_CODE >> (vector & 31)) & 1) == 0
 	push $0
@@ -18,12 +26,15 @@ trap_stubs:
 	.set vector, vector + 1
 	.endr
 
+/* Nothing reads an NMI's vector or error code. */
+	.globl nmi_entry
+nmi_entry:
+	sub $2 * WORD_SIZE, SP
+	call_and_unwind trap_nmi
+	IRET
+
 trap_common:
-	push_all
-	cld
-	call_with_stack_pointer trap_dispatch
-	pop_all
-	add $2 * WORD_SIZE, SP
+	call_and_unwind trap_dispatch
 	.globl nothing_entry
 nothing_entry:
 	IRET

@@ -26,5 +26,6 @@
 #define VECTOR_PMI 0x34
 #define VECTOR_ALARM_TRIAL 0x3e /* it is only counted, as a stray */
 #define VECTOR_SPURIOUS 0x3f
+#define VECTOR_OTHER 0x40 /* its stub serves all the later ones too */
 #define VECTOR_COUNT 256
 #define TRAP_STUB_SIZE 16

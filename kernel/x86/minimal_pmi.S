@@ -20,7 +20,7 @@ minimal_slot_code:
 	.globl minimal_entry
 minimal_entry:
 	subl $1, minimal_pmi + MINIMAL_BUDGET
-	js trap_stubs + VECTOR_NMI * TRAP_STUB_SIZE
+	js nmi_entry
 	push AX
 	push DX
 	rdtsc

@@ -2,6 +2,7 @@
 #include "kernel/cpu.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/minimal_pmi.h"
+#include "kernel/x86/quick.h"
 #include "kernel/x86/tables.h"
 #include "kernel/x86/trap.h"
 
@@ -20,9 +21,12 @@ struct minimal_slot minimal_slots[MINIMAL_SLOTS];
 uintptr_t minimal_first;
 volatile u32 *minimal_unmask_at;
 
+const u32 pmi_lvt_values[] = {[PMI_USUAL] = APIC_DM_NMI, [PMI_VECTOR] = VECTOR_PMI};
+volatile u32 *pmi_lvt;
+pmi_handler *volatile pmi_handlers[CPUS_MAX];
+
 static struct attachment {
-	pmi_handler *volatile handler;
-	u32 entry;
+	enum pmi_delivery delivery;
 	bool minimal;
 	bool examined, has_entry;
 } attachments[CPUS_MAX];
@@ -48,15 +52,19 @@ bool pmi_masked(void)
 
 void pmi_unmask(void)
 {
-	apic_write(APIC_LVTPC, attachments[task_index()].entry);
+	apic_write(APIC_LVTPC, pmi_lvt_values[attachments[task_index()].delivery]);
+}
+
+struct unmask_store pmi_unmask_store(void)
+{
+	return (struct unmask_store){apic_address(APIC_LVTPC), APIC_DM_NMI};
 }
 
 void pmi_attach(enum pmi_delivery delivery, pmi_handler *handler)
 {
-	struct attachment *here = &attachments[cpu_index()];
-
-	here->entry = delivery == PMI_VECTOR ? VECTOR_PMI : APIC_DM_NMI;
-	here->handler = handler;
+	pmi_lvt = apic_address(APIC_LVTPC);
+	attachments[cpu_index()].delivery = delivery;
+	pmi_handlers[cpu_index()] = handler;
 	if (!pmi_obstacle(delivery))
 		pmi_unmask();
 }
@@ -68,16 +76,17 @@ void pmi_detach(void)
 	if (here->minimal)
 		tables_set_nmi_entry(NULL);
 	here->minimal = false;
-	here->handler = NULL;
+	pmi_handlers[cpu_index()] = NULL;
 	if (!pmi_obstacle(PMI_USUAL))
 		apic_write(APIC_LVTPC, APIC_LVT_MASKED | APIC_DM_NMI);
 }
 
-bool pmi_interrupt(const struct interrupted *at)
+bool pmi_post(void)
 {
-	pmi_handler *handler = attachments[at->cpu].handler;
-
-	return handler && handler(at);
+	if (apic_obstacle())
+		return false;
+	apic_send(apic_id(), APIC_DM_NMI);
+	return true;
 }
 
 void pmi_attach_minimal(const struct register_list *rearm, bool unmask)

@@ -24,6 +24,7 @@ struct __attribute__((packed)) table_pointer {
 
 extern const char trap_stubs[];
 void leave_user_entry(void);
+void nmi_entry(void);
 void nothing_entry(void);
 void segments_load(void);
 
@@ -40,12 +41,12 @@ static void set_gate(unsigned vector, uintptr_t handler, u64 type, unsigned stac
 
 static uintptr_t stub_of(unsigned vector)
 {
-	return (uintptr_t)trap_stubs + vector * TRAP_STUB_SIZE;
+	return (uintptr_t)trap_stubs + MIN(vector, VECTOR_OTHER) * TRAP_STUB_SIZE;
 }
 
 void tables_set_nmi_entry(void (*entry)(void))
 {
-	set_gate(VECTOR_NMI, entry ? (uintptr_t)entry : stub_of(VECTOR_NMI), INTERRUPT_GATE, NMI_STACK);
+	set_gate(VECTOR_NMI, (uintptr_t)(entry ? entry : nmi_entry), INTERRUPT_GATE, NMI_STACK);
 }
 
 void tables_build(void)

@@ -2,6 +2,7 @@
 #include "kernel/x86/trap.h"
 
 #include "kernel/guard.h"
+#include "kernel/x86/alarm.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/machine_check.h"
 #include "kernel/x86/paging.h"
@@ -22,13 +23,6 @@ struct fixup {
 
 extern const struct fixup __start_fixups[], __stop_fixups[];
 extern const char after_halt[];
-
-static unsigned long stray_count;
-
-unsigned long interrupts_stray(void)
-{
-	return __atomic_load_n(&stray_count, __ATOMIC_RELAXED);
-}
 
 bool interrupts_enable(bool enable)
 {
@@ -112,7 +106,7 @@ static void note_refusal(const struct trap_frame *frame)
 	last_refusal = (struct refusal){instructions[which], which ? 0 : value, (u32)frame->cx, !which};
 }
 
-static __attribute__((noinline)) void handle_exception(struct trap_frame *frame)
+static void handle_exception(struct trap_frame *frame)
 {
 	last_refusal.instruction = NULL;
 	if (fault_is_refused_access(FAULT_OF_VECTOR(frame->vector), frame->ip))
@@ -134,19 +128,29 @@ static __attribute__((noinline)) void handle_exception(struct trap_frame *frame)
 	abandon(frame, ABORT_FAULT, fault_of(frame->vector));
 }
 
-static inline void handle_pmi(struct trap_frame *frame, const struct interrupted *at)
+static __attribute__((noinline, cold)) void end_doubtful_pmi(struct trap_frame *frame, const struct interrupted *at,
+							     bool had_cause)
 {
-	bool had_cause = pmi_interrupt(at);
-
 	if (alarm_is_due(at, had_cause))
 		abandon(frame, ABORT_HANG, NO_FAULT);
 	else if (guard_sees_storm(had_cause, at))
 		abandon(frame, ABORT_STORM, NO_FAULT);
 	else if (!had_cause)
-		__atomic_fetch_add(&stray_count, 1, __ATOMIC_RELAXED);
+		interrupts_add_stray();
 }
 
-static __attribute__((noinline)) void handle_vector(struct trap_frame *frame)
+static inline __attribute__((always_inline)) void handle_pmi(struct trap_frame *frame, const struct interrupted *at)
+{
+	pmi_handler *handler = pmi_handlers[at->cpu];
+	bool had_cause = !seldom(!handler) && handler(at);
+
+	if (seldom(!had_cause || alarm_may_be_due()))
+		end_doubtful_pmi(frame, at, had_cause);
+	else if (guard_sees_storm(true, at))
+		abandon(frame, ABORT_STORM, NO_FAULT);
+}
+
+static void handle_vector(struct trap_frame *frame)
 {
 	const struct interrupted at = {frame->ip, frame->di, (frame->cs & 3) != 0, true, task_index()};
 
@@ -155,20 +159,22 @@ static __attribute__((noinline)) void handle_vector(struct trap_frame *frame)
 		apic_end_of_interrupt();
 	if (frame->vector == VECTOR_PMI)
 		handle_pmi(frame, &at);
-	else if (alarm_is_due(&at, true))
+	else if (alarm_may_be_due() && alarm_is_due(&at, true))
 		abandon(frame, ABORT_HANG, NO_FAULT);
 	else if (frame->vector == VECTOR_TIMER || frame->vector == VECTOR_PIT)
 		timer_interrupt(&at);
 	else if (frame->vector != VECTOR_WAKE)
-		__atomic_fetch_add(&stray_count, 1, __ATOMIC_RELAXED);
+		interrupts_add_stray();
+}
+
+void trap_nmi(struct trap_frame *frame)
+{
+	handle_pmi(frame, &(struct interrupted){frame->ip, frame->di, (frame->cs & 3) != 0, false, task_index()});
 }
 
 void trap_dispatch(struct trap_frame *frame)
 {
-	if (frame->vector == VECTOR_NMI)
-		handle_pmi(frame,
-			   &(struct interrupted){frame->ip, frame->di, (frame->cs & 3) != 0, false, task_index()});
-	else if (frame->vector < VECTOR_EXCEPTIONS)
+	if (frame->vector < VECTOR_EXCEPTIONS)
 		handle_exception(frame);
 	else
 		handle_vector(frame);

@@ -1,8 +1,9 @@
-/* The exception table, and the parts of the kernel that trap_dispatch() calls. */
+/* The exception table, and the parts of the kernel that a trap leads to. */
 #pragma once
 
 #include <mode.h>
 
+#include "kernel/cpu.h"
 #include "kernel/interrupt.h"
 
 /* For inline assembly: a fault at the label 1 resumes at the label 2, with its fault_code in SI. */
@@ -11,10 +12,9 @@
 
 #define FAULT_OF_VECTOR(vector) ((fault_code)(vector) + 1)
 
+/* entry.S calls one of these. */
+void trap_nmi(struct trap_frame *frame);
 void trap_dispatch(struct trap_frame *frame);
 
-/* Returns whether the interrupt had a cause. */
-bool pmi_interrupt(const struct interrupted *at);
+extern pmi_handler *volatile pmi_handlers[CPUS_MAX];
 void timer_interrupt(const struct interrupted *at);
-/* For any interrupt: whether the hang alarm has gone off for this CPU. It asks the hardware only if that is likely. */
-bool alarm_is_due(const struct interrupted *at, bool had_cause);

@@ -31,15 +31,6 @@ static u64 event_mask(const struct pmu *pmu)
 	return low_bits(pmu->version >= PMUV3(1) ? 16 : 10);
 }
 
-static u64 bits_of(const struct pmu *pmu, counter_set counters)
-{
-	u64 bits = 0;
-
-	for (; counters; counters &= counters - 1)
-		bits |= pmu->counters[__builtin_ctzl(counters)].status_bit;
-	return bits;
-}
-
 static struct pmu_counter *add_counter(struct pmu *pmu, const char *prefix, unsigned slot, unsigned bit, u32 number,
 				       u32 selector)
 {
@@ -141,7 +132,7 @@ static void add_plain(struct pmu *pmu, const char *name, const char *kind, u32 n
 /* A reset writes these in order, so it stops the counters and their interrupt before it sets PMCR.E. */
 static void add_registers(struct pmu *pmu)
 {
-	u64 all = bits_of(pmu, pmu_counters_with(pmu, 0));
+	u64 all = global_bits(pmu, pmu_counters_with(pmu, 0));
 	u64 user = PMUSERENR_EN | PMUSERENR_SW | PMUSERENR_CR | PMUSERENR_ER;
 	unsigned general = set_size(pmu_counters_with(pmu, PMU_GENERAL));
 	struct pmu_register absent = {.kind = "past-the-last", .access = REGISTER_ABSENT, .unconfirmed = true};
@@ -303,30 +294,14 @@ static void configure(const struct pmu *pmu, const struct pmu_counter *counter, 
 static void transition(const struct pmu *pmu, counter_set from, counter_set to, struct register_list *out)
 {
 	if (from & ~to)
-		register_list_add(out, PMCNTENCLR, bits_of(pmu, from & ~to));
+		register_list_add(out, PMCNTENCLR, global_bits(pmu, from & ~to));
 	if (to & ~from)
-		register_list_add(out, PMCNTENSET, bits_of(pmu, to & ~from));
-}
-
-static counter_set overflowed(const struct pmu *pmu, counter_set among)
-{
-	u64 flags = register_read(PMOVSSET);
-
-	for (counter_set left = among; left; left &= left - 1)
-		if (!(flags & pmu->counters[__builtin_ctzl(left)].status_bit))
-			among &= ~(left & -left);
-	return among;
-}
-
-static void acknowledge(const struct pmu *pmu, counter_set counters, struct register_list *out)
-{
-	if (counters)
-		register_list_add(out, PMOVSCLR, bits_of(pmu, counters));
+		register_list_add(out, PMCNTENSET, global_bits(pmu, to & ~from));
 }
 
 PMU_NAME("arm-pmuv3");
 PMU_DRIVER(.probe = probe, .find_held = find_held, .prepare = prepare, .constrain = constrain, .configure = configure,
-	   .transition = transition, .overflowed = overflowed, .acknowledge = acknowledge);
+	   .transition = transition, .acknowledge = global_acknowledge);
 
 const char *pmu_explain_absence(void)
 {

@@ -131,7 +131,7 @@ struct controls controls_for(const struct pmu *pmu, counter_set running)
 	struct controls controls = {.mmcra = processor->mmcra};
 
 	running &= pmu_counters_with(pmu, PMU_FREEZABLE);
-	for_each_in_set(pmu, counter, ~0U) {
+	for_each_in_set(pmu, counter, ALL_COUNTERS) {
 		if (counter->features & PMU_GENERAL)
 			select_event(processor->layout, counter, running & counter_bit(counter), &controls);
 		if (counter->setting.interrupt && (counter->features & PMU_INTERRUPTS))

@@ -73,7 +73,7 @@ static void add_counter(struct pmu *pmu, unsigned slot)
 static struct pmu_register *add_register(struct pmu *pmu, const char *name, const char *kind, u32 number, u64 idle,
 					 u64 writable)
 {
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		writable |= counter->selector == number ? select_mask(pmu, counter) | unit_mask(pmu, counter) : 0;
 	writable &= ~idle;
 	return pmu_add_register(
@@ -162,6 +162,7 @@ static bool probe(struct pmu *pmu)
 	pmu->features = PMU_UNADVERTISED | (processor->rolls_back ? PMU_ROLLS_BACK : 0);
 	/* Some POWER8 see only the top bit's edge (Linux commit f56029410a13). */
 	pmu->features |= processor->isa == ISA_2_07 ? PMU_ALERTS_ON_EDGE : 0;
+	pmu->features |= pmu->version >= ISA_2_07 || !processor->fixed_codes[0] ? PMU_ONLY_REARMS : 0;
 	for (unsigned slot = 1; slot <= processor->general + (processor->fixed_codes[0] ? 2 : 0); slot++)
 		add_counter(pmu, slot);
 	add_registers(pmu);
@@ -263,7 +264,7 @@ static void acknowledge(const struct pmu *pmu, counter_set counters, struct regi
 	bool paired =
 		pmu->version < ISA_2_07 && (pmc5->features & PMU_FIXED) && (pmc5->setting.rings | pmc6->setting.rings);
 
-	for_each_in_set(pmu, counter, !counters ? ~0U : paired ? counter_bit(pmc5) | counter_bit(pmc6) : 0)
+	for_each_in_set(pmu, counter, !counters ? ALL_COUNTERS : paired ? counter_bit(pmc5) | counter_bit(pmc6) : 0)
 		if (!counter->setting.rings && (counter->features & PMU_INTERRUPTS) &&
 		    pmu_read(counter) >= (counters ? PMC_NEGATIVE / 2 : PMC_NEGATIVE))
 			pmu_list_write(counter, 0, out);

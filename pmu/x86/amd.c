@@ -211,5 +211,5 @@ static bool probe(struct pmu *pmu)
 }
 
 PMU_DRIVER(.probe = probe, .find_held = selector_find_held, .constrain = constrain, .configure = selector_configure,
-	   .transition = selector_transition, .overflowed = global_overflowed, .acknowledge = global_acknowledge,
+	   .transition = selector_transition, .acknowledge = global_acknowledge,
 	   .facilities = {&ibs_facility, &lbr_facility});

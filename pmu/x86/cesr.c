@@ -71,7 +71,7 @@ void cesr_add_pentium_events(struct pmu *pmu)
 
 void cesr_find_held(struct pmu *pmu)
 {
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		if (pmu_register_at(pmu, CESR)->boot_value & in_half(CESR_CC_CPL012 | CESR_CC_CPL3, counter->slot))
 			pmu_hold(pmu, counter, CESR, in_half(0xffff, counter->slot));
 }
@@ -85,8 +85,9 @@ void cesr_transition(const struct pmu *pmu, counter_set from, counter_set to, st
 	(void)from;
 	for_each_in_set(pmu, counter, pmu_counters_with(pmu, 0)) {
 		unsigned rings = layout->has_rings && (to & counter_bit(counter)) ? counter->setting.rings : 0;
+		u64 code = counter->setting.event.code;
 
-		value |= in_half(layout->encode(counter->setting.event.code) |
+		value |= in_half((layout->encode ? layout->encode(code) : (u16)code) |
 					 (rings & RING_KERNEL ? CESR_CC_CPL012 : 0) |
 					 (rings & RING_USER ? CESR_CC_CPL3 : 0),
 				 counter->slot);

@@ -28,7 +28,7 @@ struct cesr_layout {
 	bool has_rings; /* if false, the counters cannot be stopped either */
 	bool resets_to_0;
 	u16 writable, reserved;
-	u16 (*encode)(u64 code);
+	u16 (*encode)(u64 code); /* NULL if an event's code is its bits there */
 };
 
 struct cesr_event {

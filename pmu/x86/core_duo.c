@@ -13,7 +13,7 @@ static bool probe(struct pmu *pmu)
 {
 	if (!intel_is_core_duo() || !intel_describe(pmu))
 		return false;
-	for_each_in_set(pmu, counter, ~0U) {
+	for_each_in_set(pmu, counter, ALL_COUNTERS) {
 		counter->gates[0] = counter->gates[1] = counter->gates[2] = (struct pmu_gate){0};
 		pmu_add_gate(counter,
 			     (struct pmu_gate){"enable", pmu->counters[0].selector, PERFEVTSEL_EN, .shared = true});
@@ -37,12 +37,7 @@ static void configure(const struct pmu *pmu, const struct pmu_counter *counter, 
 
 static void transition(const struct pmu *pmu, counter_set from, counter_set to, struct register_list *out)
 {
-	for (unsigned i = 0; i < pmu->counter_count; i++) {
-		const struct pmu_counter *counter = &pmu->counters[from ? i : pmu->counter_count - 1 - i];
-
-		if (selector_among(counter, from) != selector_among(counter, to))
-			register_list_add(out, counter->selector, selector_among(counter, to));
-	}
+	p6_write_selectors(pmu, selector_among, from, to, out);
 }
 
 PMU_DRIVER(.probe = probe, .find_held = p6_find_held, .constrain = intel_constrain, .configure = configure,

@@ -99,6 +99,16 @@ static void add_fixed(struct pmu *pmu, const struct layout *layout, unsigned slo
 						FIXED_CTRL_FIELD(slot, FIXED_CTRL_OS | FIXED_CTRL_USR), false, false});
 }
 
+counter_set intel_counters_for(const struct pmu *pmu, bool general, int fixed_slot)
+{
+	counter_set counters = 0;
+
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
+		if (counter->features & PMU_GENERAL ? general : (int)counter->slot == fixed_slot)
+			counters |= counter_bit(counter);
+	return counters;
+}
+
 static void add_events(struct pmu *pmu, const struct layout *layout)
 {
 	for (unsigned i = 0; i < ARRAY_SIZE(architectural_events); i++) {
@@ -107,11 +117,8 @@ static void add_events(struct pmu *pmu, const struct layout *layout)
 
 		event->code = architectural_events[i].code;
 		event->exact = event_counts_retired(id);
-		for_each_in_set(pmu, counter, ~0U)
-			if (counter->features & PMU_GENERAL
-				    ? (layout->events & BIT(architectural_events[i].cpuid_bit)) != 0
-				    : (int)counter->slot == architectural_events[i].fixed_slot)
-				event->counters |= counter_bit(counter);
+		event->counters = intel_counters_for(pmu, layout->events & BIT(architectural_events[i].cpuid_bit),
+						     architectural_events[i].fixed_slot);
 	}
 }
 
@@ -196,6 +203,16 @@ static void prepare(struct pmu *pmu)
 		register_try_write(IA32_PERF_GLOBAL_OVF_CTRL, GLOBAL_STATUS_CTR_FRZ);
 }
 
+void intel_match_known_event(const struct pmu *pmu, struct pmu_event *event)
+{
+	for (const struct pmu_event *known = pmu->events; known < pmu->events + EVENT_KINDS; known++) {
+		if (known->counters && known->code && known->code == event->code) {
+			event->counters |= known->counters;
+			event->exact = known->exact;
+		}
+	}
+}
+
 /* A fixed counter counts only its own event, and has no unit mask or counter mask (SDM 18.2.2). */
 void intel_constrain(const struct pmu *pmu, struct pmu_event *event)
 {
@@ -207,12 +224,7 @@ void intel_constrain(const struct pmu *pmu, struct pmu_event *event)
 				event->counters = counter_bit(counter);
 		return;
 	}
-	for (unsigned id = 0; id < EVENT_KINDS; id++) {
-		if (pmu->events[id].counters && pmu->events[id].code == event->code) {
-			event->counters |= pmu->events[id].counters;
-			event->exact = pmu->events[id].exact;
-		}
-	}
+	intel_match_known_event(pmu, event);
 	if ((event->code & (PERFEVTSEL_IN_TX | PERFEVTSEL_IN_TXCP)) && !intel_has_transactions()) {
 		event->counters = 0;
 		event->caveat = "in_tx and in_tx_cp (bits 32 and 33) need TSX, which this processor does not offer";
@@ -245,9 +257,9 @@ void intel_configure(const struct pmu *pmu, const struct pmu_counter *counter, s
 	if (counter->features & PMU_GENERAL)
 		selector_configure(pmu, counter, out);
 	else
-		register_list_add(out, IA32_FIXED_CTR_CTRL, intel_fixed_control(pmu, ~0U));
+		register_list_add(out, IA32_FIXED_CTR_CTRL, intel_fixed_control(pmu, ALL_COUNTERS));
 }
 
 PMU_DRIVER(.probe = probe, .find_held = intel_find_held, .prepare = prepare, .constrain = intel_constrain,
-	   .configure = intel_configure, .transition = selector_transition, .overflowed = global_overflowed,
-	   .acknowledge = global_acknowledge, .facilities = {&pebs_facility, &lbr_facility, &metrics_facility});
+	   .configure = intel_configure, .transition = selector_transition, .acknowledge = global_acknowledge,
+	   .facilities = {&pebs_facility, &lbr_facility, &metrics_facility});

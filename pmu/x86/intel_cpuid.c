@@ -11,7 +11,6 @@
 #include "pmu/x86/intel.h"
 #include "pmu/x86/selector.h"
 
-#define CPUID_1_ECX_PDCM BIT(15)
 #define CPUID_7_EBX_HLE BIT(4)
 #define CPUID_7_EBX_RTM BIT(11)
 #define CPUID_7_EDX_HYBRID BIT(15)

@@ -4,6 +4,8 @@
 #include "kernel/x86/cpu.h"
 #include "pmu/x86/intel_events.h"
 
+#define CPUID_1_ECX_PDCM BIT(15)
+
 /* Beyond these counts, the addresses that follow IA32_PERFEVTSEL0 and IA32_FIXED_CTR0 may belong to other registers. */
 #define OLD_GENERAL_SLOTS 8
 #define OLD_FIXED_SLOTS 7
@@ -32,5 +34,9 @@ bool intel_describe(struct pmu *pmu);
 void intel_find_held(struct pmu *pmu);
 void intel_constrain(const struct pmu *pmu, struct pmu_event *event);
 void intel_configure(const struct pmu *pmu, const struct pmu_counter *counter, struct register_list *out);
+/* This is the part of intel_constrain() that gives a portable event's code that event's counters and exactness. */
+void intel_match_known_event(const struct pmu *pmu, struct pmu_event *event);
+/* Returns all general counters or none, and the fixed one in that slot. */
+counter_set intel_counters_for(const struct pmu *pmu, bool general, int fixed_slot);
 /* Returns the IA32_FIXED_CTR_CTRL that gives these counters their settings, and stops our other fixed ones. */
 u64 intel_fixed_control(const struct pmu *pmu, counter_set counters);

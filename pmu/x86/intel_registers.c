@@ -14,7 +14,6 @@
 #include "pmu/x86/pebs.h"
 #include "pmu/x86/selector.h"
 
-#define CPUID_1_ECX_PDCM BIT(15)
 #define CPUID_1C_ECX_OF_INFO 0xf0003 /* mispredicts, cycles and counts of events */
 #define CPUID_7_EBX_PT BIT(25)
 #define PERFEVTSEL_LBR_LOG BIT(35)

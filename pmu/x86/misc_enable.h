@@ -7,8 +7,7 @@
 #define MISC_ENABLE_NO_BTS BIT(11)
 #define MISC_ENABLE_NO_PEBS BIT(12)
 
-/* CPUs before the Pentium M and Netburst must not ask this: they have no IA32_MISC_ENABLE (as in Linux, p4_pmu_init).
- */
+/* Only the Pentium M, Netburst and later CPUs have the register, so only they may ask (as in Linux, p4_pmu_init). */
 static inline bool misc_enable_offers_pmu(void)
 {
 	u64 value = 0;

@@ -7,9 +7,9 @@
 #include "pmu/x86/netburst.h"
 
 #include "pmu/counter.h"
+#include "pmu/x86/intel.h"
 
 #define WIDTH 40
-#define RDPMC_FAST 0x80000000U
 /* With a period of 8 or less, one instruction can be interrupted for ever (perfctr, "Known quirks" in x86.c). */
 #define LEAST_PERIOD 9
 
@@ -81,7 +81,7 @@ static void constrain(const struct pmu *pmu, struct pmu_event *event)
 	event->code &= ~ESCR_RINGS;
 	if (counts_tagged(event))
 		event->caveat = "it counts only micro-ops that another register has tagged, and count() tags none";
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		if (!(slots & 1U << counter->slot) || !shared_selector(pmu, counter, event))
 			event->counters &= ~counter_bit(counter);
 }
@@ -210,7 +210,7 @@ static bool probe(struct pmu *pmu)
 	for (unsigned slot = 0; slot < NETBURST_SLOTS; slot++)
 		if (is_ours(&cpu, slot))
 			add_counter(pmu, slot);
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		add_escrs(pmu, counter->slot);
 	netburst_add_limits(pmu);
 	for (unsigned i = 0; i < ARRAY_SIZE(events); i++) {
@@ -227,7 +227,7 @@ static bool probe(struct pmu *pmu)
 /* A counter that firmware left running also holds its ESCR, so we give up every counter that is wired to that one. */
 static void find_held(struct pmu *pmu)
 {
-	for_each_in_set(pmu, counter, ~0U) {
+	for_each_in_set(pmu, counter, ALL_COUNTERS) {
 		u64 cccr = pmu_register_at(pmu, counter->selector)->boot_value;
 		unsigned select = (unsigned)bit_field(cccr, 15, 13);
 		u32 escr = netburst_escr(netburst_cpu_of(pmu), counter->slot, select).number;
@@ -236,7 +236,7 @@ static void find_held(struct pmu *pmu)
 		    pmu_kernel_left(cccr & (CCCR_OVF_PMI_T0 | CCCR_OVF_PMI_T1)))
 			continue;
 		pmu_hold(pmu, counter, counter->selector, ~0ULL);
-		for_each_in_set(pmu, sharer, ~0U)
+		for_each_in_set(pmu, sharer, ALL_COUNTERS)
 			if (escr && netburst_escr(netburst_cpu_of(pmu), sharer->slot, select).number == escr)
 				pmu_hold(pmu, sharer, escr, ~0ULL);
 	}

@@ -2,13 +2,12 @@
 #include "kernel/machine.h"
 #include "kernel/x86/cpu.h"
 #include "pmu/x86/amd.h"
+#include "pmu/x86/intel_registers.h"
 #include "pmu/x86/misc_enable.h"
 #include "pmu/x86/netburst.h"
 #include "pmu/x86/selector.h"
 
 #define CPUID_1_EDX_HTT BIT(28)
-#define CPUID_1_EDX_DS BIT(21)
-#define P6_PERFCTR0 0xc1
 
 bool netburst_identify(struct netburst_cpu *cpu)
 {
@@ -33,7 +32,7 @@ void netburst_add_limits(struct pmu *pmu)
 
 	add_further_register(pmu, MSR_BPU_COUNTER0 + NETBURST_SLOTS, "COUNTER", NETBURST_SLOTS);
 	add_further_register(pmu, MSR_BPU_CCCR0 + NETBURST_SLOTS, "CCCR", NETBURST_SLOTS);
-	add_foreign_register(pmu, P6_PERFCTR0, "P6 PerfCtr0");
+	add_foreign_register(pmu, IA32_PMC0, "P6 PerfCtr0");
 	add_foreign_register(pmu, PERF_LEGACY_CTL0, "AMD PerfEvtSel0");
 	pmu_add_untested(pmu, true, "tagging, LBR");
 	pmu_add_untested(pmu, cpuid(1, 0).edx & CPUID_1_EDX_DS, "PEBS, BTS");

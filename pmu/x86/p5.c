@@ -9,13 +9,7 @@
 #include "pmu/x86/selector.h"
 
 #define CPUID_1_EDX_MMX BIT(23)
-#define LAYOUT                                                                                                         \
-	.width = 40, .has_rings = true, .resets_to_0 = true, .writable = 0x03ff, .reserved = 0xfc00, .encode = encode
-
-static u16 encode(u64 code)
-{
-	return (u16)code;
-}
+#define LAYOUT .width = 40, .has_rings = true, .resets_to_0 = true, .writable = 0x03ff, .reserved = 0xfc00
 
 static void constrain(const struct pmu *pmu, struct pmu_event *event)
 {

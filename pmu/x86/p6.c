@@ -85,7 +85,7 @@ void p6_find_held(struct pmu *pmu)
 	if (!(select & PERFEVTSEL_EN) ||
 	    pmu_kernel_left((select & PERFEVTSEL_INT) || !(select & (PERFEVTSEL_OS | PERFEVTSEL_USR))))
 		return;
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		pmu_hold(pmu, counter, counter->selector, ~0ULL);
 }
 
@@ -102,15 +102,20 @@ void p6_configure(const struct pmu *pmu, const struct pmu_counter *counter, stru
 	register_list_add(out, counter->selector, selector_among(counter, pmu->running));
 }
 
+void p6_write_selectors(const struct pmu *pmu, p6_selector *selector, counter_set from, counter_set to,
+			struct register_list *out)
+{
+	for (unsigned i = 0; i < pmu->counter_count; i++) {
+		const struct pmu_counter *counter = &pmu->counters[from ? i : pmu->counter_count - 1 - i];
+
+		if (selector(counter, from) != selector(counter, to))
+			register_list_add(out, counter->selector, selector(counter, to));
+	}
+}
+
 void p6_transition(const struct pmu *pmu, counter_set from, counter_set to, struct register_list *out)
 {
-	for (unsigned i = 0; i < SLOTS; i++) {
-		/* We write PerfEvtSel0, which has EN, last when starting and first when stopping. */
-		const struct pmu_counter *counter = &pmu->counters[from ? i : SLOTS - 1 - i];
-
-		if (selector_among(counter, from) != selector_among(counter, to))
-			register_list_add(out, counter->selector, selector_among(counter, to));
-	}
+	p6_write_selectors(pmu, selector_among, from, to, out);
 }
 
 static bool probe(struct pmu *pmu)

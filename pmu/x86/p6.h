@@ -11,6 +11,12 @@ void p6_find_held(struct pmu *pmu);
 void p6_configure(const struct pmu *pmu, const struct pmu_counter *counter, struct register_list *out);
 void p6_transition(const struct pmu *pmu, counter_set from, counter_set to, struct register_list *out);
 
+/* Returns a counter's selector while these counters run. */
+typedef u64 p6_selector(const struct pmu_counter *counter, counter_set running);
+/* Writes those that change. The first has EN, so it comes last when starting and first when stopping. */
+void p6_write_selectors(const struct pmu *pmu, p6_selector *selector, counter_set from, counter_set to,
+			struct register_list *out);
+
 void p6_constrain(const struct pmu *pmu, struct pmu_event *event);
 void pentium_m_constrain(const struct pmu *pmu, struct pmu_event *event);
 

@@ -2,7 +2,6 @@
 
 #include "kernel/machine.h"
 #include "lib/text.h"
-#include "pmu/counter.h"
 
 bool cpu_vendor_is(const char *vendor)
 {
@@ -85,22 +84,4 @@ void selector_transition(const struct pmu *pmu, counter_set from, counter_set to
 	for_each_in_set(pmu, counter, from ^ to)
 		register_list_add(out, counter->selector,
 				  selector_value(&counter->setting) | (to & counter_bit(counter) ? PERFEVTSEL_EN : 0));
-}
-
-counter_set global_overflowed(const struct pmu *pmu, counter_set among)
-{
-	u64 status = pmu->global_status ? register_read(pmu->global_status) : 0;
-	counter_set overflowed = 0;
-
-	for_each_in_set(pmu, counter, among)
-		if (pmu->global_status ? (status & counter->status_bit) != 0
-				       : pmu_past_overflow(counter, pmu_read(counter)) >= 0)
-			overflowed |= counter_bit(counter);
-	return overflowed;
-}
-
-void global_acknowledge(const struct pmu *pmu, counter_set counters, struct register_list *out)
-{
-	if (pmu->global_status_clear && counters)
-		register_list_add(out, pmu->global_status_clear, global_bits(pmu, counters));
 }

@@ -40,9 +40,6 @@ void selector_find_held(struct pmu *pmu);
 /* These serve as a driver's configure() and transition() if each selector has its own EN. */
 void selector_configure(const struct pmu *pmu, const struct pmu_counter *counter, struct register_list *out);
 void selector_transition(const struct pmu *pmu, counter_set from, counter_set to, struct register_list *out);
-/* These serve as its overflowed() and acknowledge(). They use the global status register if the PMU has one. */
-counter_set global_overflowed(const struct pmu *pmu, counter_set among);
-void global_acknowledge(const struct pmu *pmu, counter_set counters, struct register_list *out);
 
 /* Returns the bits that every write to this register must keep, because firmware's counters need them. */
 u64 held_bits(const struct pmu *pmu, u32 number);

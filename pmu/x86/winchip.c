@@ -12,11 +12,6 @@
 #define MODEL_C6 4
 #define LAST_EVENT 0xff
 
-static u16 encode(u64 code)
-{
-	return (u16)code;
-}
-
 static void constrain(const struct pmu *pmu, struct pmu_event *event)
 {
 	(void)pmu;
@@ -27,7 +22,7 @@ static void constrain(const struct pmu *pmu, struct pmu_event *event)
 static bool probe(struct pmu *pmu)
 {
 	static const struct cesr_layout layout = {
-		.width = 40, .has_rdpmc = true, .writable = 0x00ff, .reserved = 0xff00, .encode = encode};
+		.width = 40, .has_rdpmc = true, .writable = 0x00ff, .reserved = 0xff00};
 	static const struct cesr_event c6_events[] = {
 		{EVENT_INSTRUCTIONS, 0x02, CESR_BOTH_COUNTERS},
 		{EVENT_CYCLES, 0x00, CESR_BOTH_COUNTERS},

@@ -8,10 +8,8 @@
 #include "lib/memory.h"
 #include "lib/vendors.h"
 #include "pmu/x86/intel.h"
-#include "pmu/x86/intel_cpuid.h"
+#include "pmu/x86/intel_registers.h"
 #include "pmu/x86/selector.h"
-
-#define IA32_PERF_GLOBAL_CTRL 0x38f
 
 enum generation {
 	ZX_C,
@@ -55,11 +53,8 @@ static void add_events(struct pmu *pmu, enum generation generation)
 
 		event->code = events[i].codes[generation];
 		event->exact = event_counts_retired(events[i].id);
-		if (event->code && !(lacking & BIT(events[i].cpuid_bit)))
-			event->counters = pmu_counters_with(pmu, PMU_GENERAL);
-		for_each_in_set(pmu, counter, pmu_counters_with(pmu, PMU_FIXED))
-			if ((int)counter->slot == events[i].fixed_slot)
-				event->counters |= counter_bit(counter);
+		event->counters = intel_counters_for(pmu, event->code && !(lacking & BIT(events[i].cpuid_bit)),
+						     events[i].fixed_slot);
 		if (!event->code)
 			event->doubt = "Linux does not use this fixed counter on a ZX-C, so we assume that it counts "
 				       "what Intel's does. The PMU may be sound.";
@@ -72,7 +67,7 @@ static bool describe(struct pmu *pmu, enum generation generation)
 		return false;
 	pmu->name = "zhaoxin";
 	/* A write to a general counter sets all its bits, where Intel's extends the sign of bit 31. */
-	for_each_in_set(pmu, counter, ~0U)
+	for_each_in_set(pmu, counter, ALL_COUNTERS)
 		for (struct pmu_route *route = counter->writes; route->name; route++)
 			route->bits = (u8)counter->width;
 	/* Only Intel promises which accesses fault, and what a reset leaves. */
@@ -86,16 +81,6 @@ static bool describe(struct pmu *pmu, enum generation generation)
 	return true;
 }
 
-static void constrain(const struct pmu *pmu, struct pmu_event *event)
-{
-	for (const struct pmu_event *known = pmu->events; known < pmu->events + EVENT_KINDS; known++) {
-		if (known->code && known->code == event->code) {
-			event->counters |= known->counters;
-			event->exact = known->exact;
-		}
-	}
-}
-
 static bool probe(struct pmu *pmu)
 {
 	enum generation generation = this_generation();
@@ -103,8 +88,8 @@ static bool probe(struct pmu *pmu)
 	return (generation == KX_5000 || generation == KX_6000) && describe(pmu, generation);
 }
 
-PMU_DRIVER(.probe = probe, .find_held = intel_find_held, .constrain = constrain, .configure = intel_configure,
-	   .transition = selector_transition, .overflowed = global_overflowed, .acknowledge = global_acknowledge);
+PMU_DRIVER(.probe = probe, .find_held = intel_find_held, .constrain = intel_match_known_event,
+	   .configure = intel_configure, .transition = selector_transition, .acknowledge = global_acknowledge);
 
 /*
  * The ZX-C clears a status bit only while the global control is on (Linux, zxc_pmu_ack_status). So that stays on from
@@ -114,7 +99,7 @@ static bool probe_zx_c(struct pmu *pmu)
 {
 	if (this_generation() != ZX_C || !describe(pmu, ZX_C))
 		return false;
-	for_each_in_set(pmu, counter, ~0U) {
+	for_each_in_set(pmu, counter, ALL_COUNTERS) {
 		struct pmu_gate *kept = counter->gates;
 
 		for (const struct pmu_gate *gate = counter->gates; gate->name; gate++)
@@ -164,6 +149,6 @@ static void transition_zx_c(const struct pmu *pmu, counter_set from, counter_set
 		register_list_add(out, IA32_FIXED_CTR_CTRL, intel_fixed_control(pmu, to));
 }
 
-PMU_DRIVER(.probe = probe_zx_c, .find_held = find_held_zx_c, .prepare = prepare_zx_c, .constrain = constrain,
-	   .configure = configure_zx_c, .transition = transition_zx_c, .overflowed = global_overflowed,
+PMU_DRIVER(.probe = probe_zx_c, .find_held = find_held_zx_c, .prepare = prepare_zx_c,
+	   .constrain = intel_match_known_event, .configure = configure_zx_c, .transition = transition_zx_c,
 	   .acknowledge = global_acknowledge);

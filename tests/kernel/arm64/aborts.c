@@ -3,7 +3,6 @@
 #include "harness/experiment.h"
 #include "kernel/arm64/cpu.h"
 #include "kernel/interrupt.h"
-#include "kernel/post.h"
 #include "kernel/time.h"
 
 #define TPIDR_EL0 SYSREG(3, 3, 13, 0, 2)

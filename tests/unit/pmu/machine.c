@@ -6,7 +6,6 @@
 #include "kernel/cpu.h"
 #include "kernel/interrupt.h"
 #include "kernel/options.h"
-#include "kernel/post.h"
 
 #define CONTROL 0x100
 

@@ -1,4 +1,4 @@
-#include "pmu/delta_rules.h"
+#include "pmu/power/delta_rules.h"
 
 #include "lib/random.h"
 #include "pmu/counter_math.h"
