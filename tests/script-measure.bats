@@ -165,6 +165,20 @@ load common
 	done
 }
 
+@test "a script's first halt() counts no more than its second" {
+	cat >halts.pmu <<-'EOF'
+		experiment halts
+		wrmsr(0x186, 0x4300c0)
+		wrmsr(0x38f, 1)
+		for turn in 1, 2
+			let before = rdpmc(0)
+			halt(10)
+			expect rdpmc(0) - before < 10000
+		end
+	EOF
+	on sim:intel 0 halts.pmu
+}
+
 @test "sample() is exact at the smallest periods, and takes a user's steady loop for no storm" {
 	cat >small.pmu <<-'EOF'
 		experiment small

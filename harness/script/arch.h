@@ -1,4 +1,4 @@
-/* Each architecture supplies these for scripts. */
+/* What scripts need of each architecture. access.c has defaults for some. */
 #pragma once
 
 #include "kernel/interrupt.h"
@@ -31,6 +31,7 @@ extern const struct script_words {
 	const char *unmask;	    /* a statement, if the PMI has a mask */
 	const char *usual_delivery; /* a statement, if that is not script_pmi_delivery */
 	u32 last_register;
+	bool decimal; /* its manuals number registers so */
 } script_words;
 
 /* Lets user code read the counters. It is called before each of a script's experiments. */

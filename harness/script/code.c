@@ -49,6 +49,12 @@ static bool take_room(size_t size)
 	return size <= room_size;
 }
 
+/* Where the gaps stay writable, they only keep a short overrun from doing harm. */
+__attribute__((weak)) void code_protect(u8 *start, size_t size) /* NOLINT(readability-non-const-parameter) */
+{
+	(void)start, (void)size;
+}
+
 static u8 *scratch_area(unsigned area)
 {
 	return scratch + area * SCRATCH_STRIDE + GAP_SIZE;

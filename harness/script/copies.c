@@ -131,7 +131,7 @@ void script_job_copies(void *argument)
 		least[0] = MIN(least[0], code_time(job, shorter));
 		least[1] = MIN(least[1], code_time(job, longer));
 	}
-	if (job->counter && (u64)least[1] >= low_bits(job->counter->width - 1) / MOST_EVENTS_IN_A_TICK) {
+	if (job->counter && (u64)least[1] >= low_bits(job->counter->width - 1) / most_events_in_a_tick()) {
 		count_long_runs(job, shorter, longer, base_copies);
 		return;
 	}

@@ -4,6 +4,7 @@
 #include "harness/experiment.h"
 #include "harness/finding.h"
 #include "harness/migration.h"
+#include "harness/script/access.h"
 #include "harness/script/alive.h"
 #include "harness/script/arch.h"
 #include "harness/script/code.h"
@@ -12,7 +13,6 @@
 #include "kernel/cpu.h"
 #include "kernel/guard.h"
 #include "kernel/machine.h"
-#include "kernel/time.h"
 #include "lib/format.h"
 #include "lib/text.h"
 #include "lib/vendors.h"
@@ -27,28 +27,6 @@ static struct {
 	u32 steps_at_interrupt;
 	bool ended, watching, priced_in_vain;
 } current;
-
-static enum script_outcome access_machine(enum script_access access, u64 number, u64 value, struct script_reply *reply)
-{
-	static const struct {
-		u64 accesses;
-		const char *refusal;
-	} owners[] = {
-		{ACCESSES_X86, "rdmsr, wrmsr, rdpmc, cpuid and the APIC are for x86"},
-		{ACCESSES_POWER, "mfspr and mtspr are for POWER"},
-		{ACCESSES_ARM, "mrs and msr are for Arm"},
-	};
-
-	_Static_assert((ACCESSES_X86 | ACCESSES_POWER | ACCESSES_ARM | BIT(ACCESS_TIMESTAMP)) == BIT(ACCESS_COUNT) - 1,
-		       "every access has an owner");
-	if (script_accesses & BIT(access))
-		return script_access_register(access, number, value, reply);
-	for (size_t i = 0; i < ARRAY_SIZE(owners); i++)
-		if (owners[i].accesses & BIT(access))
-			return script_decline(reply, SCRIPT_UNAVAILABLE, "%s", owners[i].refusal);
-	reply->value = ticks_now();
-	return SCRIPT_DONE;
-}
 
 static bool handle_interrupt(const struct interrupted *at)
 {
@@ -202,7 +180,7 @@ static u64 register_after(u32 number)
 }
 
 static const struct script_machine operations = {
-	.access = access_machine,
+	.access = script_access,
 	.measure = measure_workload,
 	.watch_interrupts = watch_interrupts,
 	.check = log_check,
@@ -226,6 +204,7 @@ void script_trial_run(struct trial *t, const struct script_file *file, struct sc
 	facilities_distrust();
 	script_set_up();
 	script_code_start(program);
+	script_measure_start(program);
 	script_forget_priced();
 	current.outcome = script_run(memory, &program->experiments[experiment]);
 	script_end_visits(t);

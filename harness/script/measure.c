@@ -10,7 +10,9 @@
 #include "harness/script/code.h"
 #include "kernel/guard.h"
 #include "kernel/machine.h"
+#include "kernel/time.h"
 #include "lib/format.h"
+#include "lib/script/instruction.h"
 #include "lib/text.h"
 #include "pmu/counter.h"
 
@@ -45,6 +47,23 @@ static enum script_outcome choose_gate(struct script_job *job, const struct scri
 	gate.stop.writes[0] = (struct register_write){(u32)request->gate, request->shut};
 	job->work.gate = &gate;
 	return SCRIPT_DONE;
+}
+
+static void ignore(const struct interrupted *at)
+{
+	(void)at;
+}
+
+/* The timer's first start measures its rate. At the first halt() the script's counters would count that. */
+void script_measure_start(const struct script_program *program)
+{
+	bool halts = false;
+
+	for (u32 i = 0; i < program->instruction_count; i++)
+		halts |= operation_of(program->instructions[i]) == OP_MEASURE &&
+			 operand_of(program->instructions[i]) == METHOD_HALT;
+	if (halts && timer_start(ticks_per_second, ignore))
+		timer_stop();
 }
 
 static enum script_outcome halt(struct trial *t, u64 microseconds, struct script_reply *reply)

@@ -14,12 +14,6 @@ extern const u8 code_way_in[], code_keeping_way_out[], code_way_out[], code_ways
 
 const u8 code_scratch_registers[CODE_SCRATCH_AREAS] = {19, 20, 21, 22, SP};
 
-/* The gaps stay writable, and only keep a short overrun from doing harm. */
-void code_protect(u8 *start, size_t size) /* NOLINT(readability-non-const-parameter) */
-{
-	(void)start, (void)size;
-}
-
 /* Writes one instruction, three that put the frame's address in x30, and the way. Returns where that ends. */
 static u8 *put_way(u8 *at, u32 first, const u8 *way, const u8 *end)
 {

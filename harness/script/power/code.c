@@ -49,12 +49,6 @@ void code_reset_vectors(void)
 	tried = true;
 }
 
-/* In real mode no page can be protected. */
-void code_protect(u8 *start, size_t size) /* NOLINT(readability-non-const-parameter) */
-{
-	(void)start, (void)size;
-}
-
 /* The code may leave no register of ours, so the way out spells the frame's address, and leaves by a direct branch. */
 struct code_bytes code_wrap(u8 *code, size_t size, bool user, bool keeps_registers)
 {

@@ -1,5 +1,5 @@
 /* Gives a script raw access to an x86 processor. */
-#include "harness/journal.h"
+#include "harness/script/access.h"
 #include "harness/script/arch.h"
 #include "kernel/x86/apic.h"
 #include "kernel/x86/cpu.h"
@@ -16,17 +16,12 @@ const u64 script_accesses = ACCESSES_X86;
 /* An NMI may come from elsewhere and be taken for a PMI, so scripts get theirs by vector. */
 const enum pmi_delivery script_pmi_delivery = PMI_VECTOR;
 
-const struct script_words script_words = {
-	"rdmsr",   "rdpmc", "wrmsr", "apic_write(0x340, apic_read(0x340) & 0x7ff)", "apic_write(0x340, 0x400)",
-	UINT32_MAX};
-
-static enum script_outcome outcome_of(fault_code fault, const char *name, u64 number, struct script_reply *reply)
-{
-	if (fault == NO_FAULT)
-		return SCRIPT_DONE;
-	reply->exception = fault_name(fault);
-	return script_decline(reply, SCRIPT_FAULTED, "%s at %s(%#llx)", fault_name(fault), name, number);
-}
+const struct script_words script_words = {.read = "rdmsr",
+					  .direct_read = "rdpmc",
+					  .write = "wrmsr",
+					  .unmask = "apic_write(0x340, apic_read(0x340) & 0x7ff)",
+					  .usual_delivery = "apic_write(0x340, 0x400)",
+					  .last_register = UINT32_MAX};
 
 void script_set_up(void)
 {
@@ -43,9 +38,9 @@ static enum script_outcome access_apic(bool writes, u32 offset, u64 value, struc
 				      "%#x is no APIC register: offsets are multiples of 0x10 up to %#x", offset,
 				      APIC_LAST_REGISTER);
 	if (!apic_address(offset))
-		return outcome_of(writes ? register_try_write(apic_msr(offset), value)
-					 : register_try_read(apic_msr(offset), &reply->value),
-				  writes ? "apic_write" : "apic_read", offset, reply);
+		return script_outcome_of(writes ? register_try_write(apic_msr(offset), value)
+						: register_try_read(apic_msr(offset), &reply->value),
+					 writes ? "apic_write" : "apic_read", offset, reply);
 	if (writes && value > UINT32_MAX)
 		return script_decline(reply, SCRIPT_BROKEN, "%#llx does not fit an xAPIC register", value);
 	if (writes)
@@ -70,11 +65,10 @@ enum script_outcome script_access_register(enum script_access access, u64 number
 				      number > UINT32_MAX ? number : value);
 	switch (access) {
 	case ACCESS_RDMSR:
-		return outcome_of(register_try_read((u32)number, &reply->value), "rdmsr", number, reply);
 	case ACCESS_WRMSR:
-		return outcome_of(journal_write((u32)number, value), "wrmsr", number, reply);
+		return script_access_plainly(access == ACCESS_WRMSR, (u32)number, value, reply);
 	case ACCESS_RDPMC:
-		return outcome_of(direct_try_read((u32)number, &reply->value), "rdpmc", number, reply);
+		return script_outcome_of(direct_try_read((u32)number, &reply->value), "rdpmc", (u32)number, reply);
 	case ACCESS_APIC_READ:
 	case ACCESS_APIC_WRITE:
 		return access_apic(access == ACCESS_APIC_WRITE, (u32)number, value, reply);
@@ -97,9 +91,4 @@ struct pmu_event script_raw_event(u64 code)
 bool script_interrupt_may_be_pmi(const struct interrupted *at)
 {
 	return at->maskable || (apic_read(APIC_LVTPC) & LVT_DELIVERY_MODE) == APIC_DM_NMI;
-}
-
-const char *script_user_obstacle(void)
-{
-	return NULL;
 }

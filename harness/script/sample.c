@@ -1,6 +1,4 @@
-/* Implements a script's sample() and time(), with the harness left out of the result. */
-#include "harness/script/job.h"
-
+/* Implements a script's sample(), with the harness left out of the result. */
 #include "harness/patience.h"
 #include "harness/script/code.h"
 #include "kernel/time.h"
@@ -12,8 +10,6 @@
 #define PILOT_OVERFLOWS 16
 /* The pilot does not know the handler's events yet, so its periods leave room for more than any handler makes. */
 #define PILOT_MARGIN 20000
-
-#define WORKLOAD_TIMINGS 11
 
 struct sampling {
 	u64 first_period, period, limit;
@@ -129,38 +125,5 @@ void script_job_sample(void *argument)
 			least_error = MAX(missing, -missing);
 			job->result = interrupts;
 		}
-	}
-}
-
-static s64 ticks_of(const struct script_job *job, const struct workload *workload)
-{
-	u64 start = ticks_now();
-
-	workload_run_counted(workload, job->work.passes, 0, job->work.user);
-	return (s64)(ticks_now() - start);
-}
-
-/* The stopwatch stays in ring 0, so the way to ring 3 and back is timed alone and subtracted. */
-static s64 time_window(const struct script_job *job)
-{
-	s64 samples[WORKLOAD_TIMINGS];
-
-	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
-		trial_progress(job->t);
-		samples[i] = ticks_of(job, job->work.workload);
-		samples[i] -= ticks_of(job, &workload_empty);
-	}
-	return stats_median(samples, ARRAY_SIZE(samples));
-}
-
-void script_job_time(void *argument)
-{
-	struct script_job *job = argument;
-
-	if (job->code.bytes) {
-		script_job_copies(job);
-		job->result = divide_rounded(job->result, job->copies);
-	} else {
-		job->result = time_window(job);
 	}
 }
