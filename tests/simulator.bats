@@ -97,9 +97,9 @@ setup() { qemu=(); }
 	for date in 2031-01-02T03:04:05 2026-12-29T18:41:21; do
 		on sim:kvm-amd 0 --set noise=8 --verbose count.repeatable -- -rtc "base=$date,clock=vm"
 		contains "$output" "$date"
-		grep -o 'stats: .*' <<<"$stderr" >"$date.stats"
+		grep -o 'stats: .*' <<<"$stderr" >"$BATS_TEST_TMPDIR/$date.stats"
 	done
-	diff ./*.stats
+	diff "$BATS_TEST_TMPDIR"/*.stats
 }
 
 @test "CPUs that run at once each count their own instructions and branches" {
