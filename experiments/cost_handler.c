@@ -23,7 +23,6 @@
 #include "lib/memory.h"
 #include "lib/stats.h"
 #include "lib/text.h"
-#include "pmu/sampler.h"
 
 #define PERIOD 5000
 #define VARIANTS_MAX (PMU_ROUTES_MAX + 4)

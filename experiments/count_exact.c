@@ -38,7 +38,7 @@ static void report_overhead(struct trial *t)
 	if (!counter)
 		return;
 	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
-	metric_report(t, "harness-overhead", "instructions", &(s64){measure_overhead(t, counter)}, 1);
+	metric_report(t, "harness-overhead", "instructions", &(s64){measure_overhead(t, counter, false)}, 1);
 }
 
 /* Notes each such counter once, however many CPUs have it. */

@@ -189,8 +189,7 @@ static struct outcome live_through(struct trial *t, const struct deed *deed, str
 	listener_start(listener);
 	u64 first = pmu_load_value(counter, period);
 
-	/* The pause before a retry is a halt too, and the count that we compare with must not come straight after one.
-	 */
+	/* The pause before a retry is a halt too, and the count that we compare with must not follow one. */
 	if (exact && deed->halts) {
 		listener_run(listener, PASSES);
 		first = pmu_read(counter);

@@ -15,31 +15,42 @@
 #include "harness/setup.h"
 #include "harness/shot.h"
 
-static u64 interrupts_when(struct pmu_counter *counter, enum event_id event, bool asked, u64 *while_disabled)
+/* Overflows the counter with its interrupt off, and returns how many came all the same. */
+static u64 overflow_unasked(struct pmu_counter *counter, enum event_id event)
 {
-	struct sampler sampler = {.delivery = asked ? PMI_VECTOR : PMI_USUAL, .limit = 1};
+	struct sampler sampler = {.limit = 1};
 
 	sampler_begin(&sampler, counter, event, SHOT_PERIOD);
-	if (!asked)
-		configure_event(counter, event, RING_ALL);
-	interrupts_enable(!asked);
+	configure_event(counter, event, RING_ALL);
 	run_events(event, SHOT_PERIOD + SKID_ALLOWANCE, counter_bit(counter), false);
-	*while_disabled = sampler.interrupts;
-	interrupts_enable(true);
-	if (asked)
-		await_overflows(&sampler, counter, 1);
 	sampler_detach(&sampler);
 	return sampler.interrupts;
 }
 
 static void check_unasked(struct trial *t, struct pmu_counter *counter, enum event_id event)
 {
-	u64 interrupts, unused;
 	unsigned tries = 0;
+	u64 interrupts;
 
-	while ((interrupts = interrupts_when(counter, event, false, &unused)) != 0 && try_again(t, &tries))
-		continue;
+	do
+		interrupts = overflow_unasked(counter, event);
+	while (interrupts && try_again(t, &tries));
 	check_equal(t, "none-unasked", (s64)interrupts, 0);
+}
+
+/* Overflows the counter with interrupts disabled. Returns how many came in all, and in `too_soon` before the enable. */
+static u64 overflow_held(struct pmu_counter *counter, enum event_id event, u64 *too_soon)
+{
+	struct sampler sampler = {.delivery = PMI_VECTOR, .limit = 1};
+
+	sampler_begin(&sampler, counter, event, SHOT_PERIOD);
+	interrupts_enable(false);
+	run_events(event, SHOT_PERIOD + SKID_ALLOWANCE, counter_bit(counter), false);
+	*too_soon = sampler.interrupts;
+	interrupts_enable(true);
+	await_overflows(&sampler, counter, 1);
+	sampler_detach(&sampler);
+	return sampler.interrupts;
 }
 
 static void check_held(struct trial *t, struct pmu_counter *counter, enum event_id event)
@@ -47,9 +58,9 @@ static void check_held(struct trial *t, struct pmu_counter *counter, enum event_
 	u64 interrupts, too_soon;
 	unsigned tries = 0;
 
-	while (((interrupts = interrupts_when(counter, event, true, &too_soon)) != 1 || too_soon) &&
-	       try_again(t, &tries))
-		continue;
+	do
+		interrupts = overflow_held(counter, event, &too_soon);
+	while ((interrupts != 1 || too_soon) && try_again(t, &tries));
 	check_that(t, "held-while-disabled", interrupts == 1 && !too_soon, "0, then 1", "%llu, then %llu", too_soon,
 		   interrupts - too_soon);
 }

@@ -36,7 +36,7 @@ static void skid(struct trial *t)
 	if (!counter)
 		return;
 	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
-	s64 before_workload = measure_overhead(t, counter) - window_lead_out;
+	s64 before_workload = measure_overhead(t, counter, false) - window_lead_out;
 
 	while (count < metric_samples()) {
 		/* Odd and even periods make each of the loop's two instructions overflow, where the core takes both. */

@@ -23,7 +23,6 @@
 #define OVERFLOWS_IN_LONG_RUN 100000
 #define SLOW_OVERFLOWS_LEAST 200
 #define SLOW_OVERFLOWS_MOST 1000
-/* A burst of an inexact event has one, since it is sized for the fastest core and makes several on any other. */
 #define PERIODS_IN_A_BURST 10
 
 struct run {
@@ -67,6 +66,7 @@ static struct run sustain(struct trial *t, struct pmu_counter *counter, enum eve
 {
 	struct run run = {.wanted = overflows, .earliest_at_last = INT64_MAX};
 	struct sampler sampler = {.on_overflow = note_early, .context = &run, .limit = slowly ? 1 : overflows};
+	/* A run of an inexact event is sized for the fastest core, and makes several periods on any other. */
 	u64 periods = t->pmu->events[event].exact ? PERIODS_IN_A_BURST : 1;
 	u64 events = slowly ? period + SKID_ALLOWANCE : periods * period;
 
@@ -80,7 +80,7 @@ static struct run sustain(struct trial *t, struct pmu_counter *counter, enum eve
 		trial_progress(t);
 		run_steadily(counter, event, events);
 		reload_if_lost(&sampler, counter, &run);
-		run.served = sampler.interrupts;
+		run.served = sampler.of[counter->index].overflows;
 		run.passes += passes_for(event, events);
 	}
 	sampler_detach(&sampler);
@@ -141,12 +141,16 @@ static void advise(struct trial *t)
 
 static void every_counter(struct trial *t)
 {
+	u64 overflows = OVERFLOWS_ON_FIRST;
 	enum event_id event;
 
 	advise(t);
-	for_each_counter(t, counter, PMU_SAMPLES)
-		if (steady_event(counter, &event))
-			sustain_counter(t, counter, event, counter->index ? OVERFLOWS : OVERFLOWS_ON_FIRST);
+	for_each_counter(t, counter, PMU_SAMPLES) {
+		if (!steady_event(counter, &event))
+			continue;
+		sustain_counter(t, counter, event, overflows);
+		overflows = OVERFLOWS;
+	}
 }
 
 static void long_run(struct trial *t)

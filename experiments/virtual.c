@@ -12,6 +12,7 @@
  */
 #include "pmu/counter64.h"
 
+#include "harness/bounds.h"
 #include "harness/disagreement.h"
 #include "harness/experiment.h"
 #include "harness/patience.h"
@@ -83,7 +84,7 @@ static bool run_reloaded(struct trial *t, struct run *run)
 
 	pmu_configure(run->hardware, setting);
 	pmu_write(run->hardware, 0);
-	s64 overhead = total_overhead(t, run->hardware);
+	s64 overhead = measure_overhead(t, run->hardware, true);
 
 	run->options.bits = 0;
 	run->options.span = run->options.polled ? FIRST_SPAN / 8 : FIRST_SPAN * run->slowness;

@@ -9,6 +9,7 @@
  *
  * The scheme was posted to the Linux kernel list in 1997. Step 4 is what the posted code meant to do.
  */
+#include "harness/bounds.h"
 #include "harness/disagreement.h"
 #include "harness/experiment.h"
 #include "harness/timing.h"
@@ -230,7 +231,7 @@ static void count_tasks(struct trial *t)
 	rewrites_enables = false;
 	companion = total_companion(t, counter, total_setting(counter));
 	pmu_configure(counter, total_setting(counter));
-	s64 overhead = counter->features & PMU_FILTERS ? total_overhead(t, counter) : 0;
+	s64 overhead = counter->features & PMU_FILTERS ? measure_overhead(t, counter, true) : 0;
 
 	pmu_run(counter_bit(counter) | (companion ? counter_bit(companion) : 0));
 	u64 period = total_timer_period(switch_in_and_out);

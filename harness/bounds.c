@@ -50,11 +50,11 @@ void measure_near(struct trial *t, const struct job *job, const struct near_coun
 		measure_runs(t, job, STUBBORN_RUNS, result);
 }
 
-s64 measure_overhead(struct trial *t, const struct pmu_counter *counter)
+s64 measure_overhead(struct trial *t, const struct pmu_counter *counter, bool user)
 {
+	const struct job job = {&workload_empty, .user = user, .counters = counter_bit(counter)};
 	struct measurement result;
 
-	measure_runs(t, &(struct job){.workload = &workload_empty, .counters = counter_bit(counter)}, MEASURE_RUNS,
-		     &result);
+	measure_runs(t, &job, CALIBRATION_RUNS, &result);
 	return result.of[counter->index].overhead;
 }

@@ -20,5 +20,5 @@ struct near_count {
 /* Repeats the job until each counter gives what `counts` has at its index, or a steady surplus that is allowed. */
 void measure_near(struct trial *t, const struct job *job, const struct near_count *counts, struct measurement *result);
 
-/* Returns what this configured counter counts of a window in the kernel, beside the workload. */
-s64 measure_overhead(struct trial *t, const struct pmu_counter *counter);
+/* Returns what this configured counter counts on the way into and out of a workload. */
+s64 measure_overhead(struct trial *t, const struct pmu_counter *counter, bool user);

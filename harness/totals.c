@@ -1,7 +1,7 @@
 #include "harness/totals.h"
 
-#include "harness/measure.h"
 #include "harness/patience.h"
+#include "harness/workload.h"
 #include "kernel/time.h"
 #include "pmu/counter.h"
 
@@ -23,15 +23,6 @@ struct pmu_counter *total_companion(struct trial *t, const struct pmu_counter *b
 		pmu_write(companion, 0);
 	}
 	return companion;
-}
-
-s64 total_overhead(struct trial *t, const struct pmu_counter *counter)
-{
-	struct measurement result;
-
-	measure_runs(t, &(struct job){.workload = &workload_empty, .user = true, .counters = counter_bit(counter)},
-		     CALIBRATION_RUNS, &result);
-	return result.of[counter->index].overhead;
 }
 
 bool total_may_be_lost_by_writes(const struct total *total)

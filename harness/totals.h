@@ -7,8 +7,6 @@
 struct pmu_setting total_setting(const struct pmu_counter *counter);
 /* Returns a stopped second counter with the same setting and a value far from any wrap, or NULL if none fits. */
 struct pmu_counter *total_companion(struct trial *t, const struct pmu_counter *beside, struct pmu_setting setting);
-/* Returns what this configured counter counts on the way into and out of a workload. */
-s64 total_overhead(struct trial *t, const struct pmu_counter *counter);
 
 /*
  * A write to a running counter may stop it until its enable is next written. So an experiment that has lost events runs

@@ -24,10 +24,6 @@
 
 #define PASSES 8
 
-#define CR0_EM (1UL << 2)
-#define CR0_TS (1UL << 3)
-#define CR4_OSFXSR (1UL << 9)
-
 /* The class mmio reads this register: the I/O APIC's index, which every hypervisor emulates. */
 uintptr_t class_device;
 /* The class apic reads this register of the xAPIC, and writes it back. */

@@ -181,7 +181,7 @@ static void check_hlt(struct trial *t)
 	interrupts_enable(false);
 	check_one_instruction(t, counter);
 	check_sleep_adds_nothing(t, counter);
-	s64 to_hlt = measure_overhead(t, counter) - window_lead_out + 2;
+	s64 to_hlt = measure_overhead(t, counter, false) - window_lead_out + 2;
 
 	for (s64 period = MAX(to_hlt - 1, (s64)t->pmu->least_period); period <= MIN(to_hlt, LEAD_IN_MOST); period++)
 		check_wakes(t, counter, (u64)period);

@@ -52,7 +52,7 @@ static void slots(struct trial *t)
 
 			configure_event(counter, event, RING_USER);
 			trial_case(t, .counter = counter, .event = event_name(event));
-			check_at_least(t, "advances", measure_single(t, &job, MEASURE_RUNS), PASSES / 40);
+			check_within(t, "advances", &job, PASSES / 40, INT64_MAX);
 		}
 		if (general && fixed) {
 			trial_case(t, .counter = general, .event = event_name(event));

@@ -101,22 +101,29 @@ static bool check_quiet(struct trial *t, struct pmu_counter *counter, const stru
 	return quiet;
 }
 
-/* Each of these events shares its number with others that the loop lacks, or with none. One run of each mask usually
- * finds one. */
-static void check_unit_mask(struct trial *t, struct pmu_counter *counter, const char *name, u64 code, enum loop loop)
+static bool some_mask_stops(struct trial *t, struct pmu_counter *counter, u64 code, enum loop loop, s64 most,
+			    unsigned runs)
 {
 	const struct job job = {workload_named(loops[loop]), PASSES, .counters = counter_bit(counter)};
+
+	for (unsigned bit = 16; bit-- > 8;) {
+		configure_raw(counter, (code & PERFEVTSEL_EVENT) | BIT(bit));
+		if (measure_single(t, &job, runs) <= most)
+			return true;
+	}
+	return false;
+}
+
+/* Each of these events shares its number with others that the loop lacks, or with none. */
+static void check_unit_mask(struct trial *t, struct pmu_counter *counter, const char *name, u64 code, enum loop loop)
+{
 	s64 provoked = count_within(t, counter, code, loop, INT64_MIN, INT64_MAX);
-	bool stops = false;
 
 	if (provoked < PASSES / 4)
 		return;
-	for (unsigned runs = 1; runs <= MEASURE_RUNS && !stops; runs += MEASURE_RUNS - 1) {
-		for (unsigned bit = 16; bit-- > 8 && !stops;) {
-			configure_raw(counter, (code & PERFEVTSEL_EVENT) | BIT(bit));
-			stops = measure_single(t, &job, runs) <= provoked / 4;
-		}
-	}
+	bool stops = some_mask_stops(t, counter, code, loop, provoked / 4, 1) ||
+		     some_mask_stops(t, counter, code, loop, provoked / 4, MEASURE_RUNS);
+
 	trial_case(t, .counter = counter, .event = name);
 	check_that(t, "unit-mask", stops, "some unit mask to stop it", stops ? "one does" : "it counts with each");
 }

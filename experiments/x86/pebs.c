@@ -31,8 +31,6 @@
 #define LEAD_EVENTS 100
 #define ALL_GROUPS (PEBS_MEMORY | PEBS_REGISTERS | PEBS_XMM | PEBS_BRANCHES)
 
-#define CR0_EM_TS 0xcUL
-#define CR4_OSFXSR 0x200UL
 /* In the loop, the flags have CF and IF set, and ZF clear. */
 #define KNOWN_FLAGS 0x243
 #define LOOP_FLAGS 0x203
@@ -244,7 +242,7 @@ static void check_groups(struct trial *t, counter_set counters)
 	/* An earlier kernel's branches are no leak. */
 	if (offered.kind)
 		lbr_wipe(&offered);
-	cr0_write(cr0_read() & ~CR0_EM_TS);
+	cr0_write(cr0_read() & ~(CR0_EM | CR0_TS));
 	cr4_write(cr4_read() | CR4_OSFXSR);
 	for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct pebs_request request =

@@ -25,7 +25,7 @@ static u64 in_use_with(const struct pmu *pmu, const struct pmu_register *changed
 {
 	u64 in_use = 0;
 
-	for_each_in_set(pmu, counter, ~0U) {
+	for_each_in_set(pmu, counter, ALL_COUNTERS) {
 		bool fixed = counter->features & PMU_FIXED;
 		u64 control = value_of(pmu, fixed ? IA32_FIXED_CTR_CTRL : counter->selector, changed, flipped);
 

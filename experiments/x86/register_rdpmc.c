@@ -50,7 +50,7 @@ static void try_gaps(struct trial *t, u32 type, unsigned kind)
 	/* A thread of a Netburst core can read its sibling's counters too. */
 	u32 present = pmu_is_netburst(t->pmu) ? (u32)low_bits(NETBURST_SLOTS) : 0;
 
-	for_each_in_set(t->pmu, counter, ~0U)
+	for_each_in_set(t->pmu, counter, ALL_COUNTERS)
 		if (counter->features & kind)
 			present |= 1U << (counter->reads[0].number & 31);
 	for (unsigned slot = 0; slot == 0 || (slot < 32 && present >> (slot - 1)); slot++)

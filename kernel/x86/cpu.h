@@ -3,8 +3,11 @@
 
 #include "lib/types.h"
 
+#define CR0_EM (1UL << 2)
+#define CR0_TS (1UL << 3)
 #define CR0_WP (1UL << 16)
 #define CR4_PCE BIT(8)
+#define CR4_OSFXSR (1UL << 9)
 
 struct cpuid {
 	u32 eax, ebx, ecx, edx;

@@ -10,8 +10,6 @@
 #define CPUID_1_ECX_XSAVE BIT(26)
 #define CPUID_1_ECX_AVX BIT(28)
 #define CR0_MP_NE 0x22UL
-#define CR0_EM_TS 0x0cUL
-#define CR4_OSFXSR (1UL << 9)
 #define CR4_OSXMMEXCPT (1UL << 10)
 #define CR4_OSXSAVE (1UL << 18)
 /* x87, SSE and AVX, and AVX-512's three parts. */
@@ -61,8 +59,8 @@ void code_reset_vectors(void)
 {
 	if (!wanted.known)
 		find_vectors();
-	if ((cr0_read() & (CR0_MP_NE | CR0_EM_TS)) != CR0_MP_NE)
-		cr0_write((cr0_read() & ~CR0_EM_TS) | CR0_MP_NE);
+	if ((cr0_read() & (CR0_MP_NE | (CR0_EM | CR0_TS))) != CR0_MP_NE)
+		cr0_write((cr0_read() & ~(CR0_EM | CR0_TS)) | CR0_MP_NE);
 	if (wanted.cr4 && wanted.cr4 & ~cr4_read())
 		cr4_write(cr4_read() | wanted.cr4);
 	/* A KVM that runs ring 0 in its emulator dies at XGETBV or XRSTOR, so plain code is spared them. */
