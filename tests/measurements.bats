@@ -72,6 +72,10 @@ recovers_costs() {
 		'[["unmask",1,10],["unmask-changed",2,5]]'
 }
 
+@test "a halt ends, and HLT counts once, though accesses outlast the usual timer" {
+	on sim:intel 0 --strict --set rdpmc=1000000,rdmsr=1000000,wrmsr=1000000,pmi=1000000,apic=1000000 count.halt
+}
+
 @test "accesses and interrupts are priced on cycles first" {
 	on sim:intel 0 cost.{read,write,unmask,interrupt}
 	equal "$(json '[.experiments[].checks[0].observed | select(contains("cycles"))] | length')" 4

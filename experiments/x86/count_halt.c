@@ -100,6 +100,18 @@ static void check_no_surplus(struct trial *t, const struct pmu_counter *counter,
 	check_between(t, "hlt-counts-once", surplus, entries ? -1 : 0, entries ? 2 : 0);
 }
 
+/* An NMI between STI and HLT lets the awaited interrupt in too soon. So the timer runs on, to end that halt. */
+static void tick(const struct interrupted *at)
+{
+	(void)at;
+}
+
+/* Returns a timer period of at least so long, which also outlasts the accesses to this stopped counter. */
+static u64 period_from(const struct pmu_counter *counter, u64 microseconds)
+{
+	return timer_period_from(MAX(ticks_in_microseconds(microseconds), TIMER_SHARE * access_cost(counter)));
+}
+
 /* Twins take turns. Two runs of each will do if their least counts agree. */
 static bool twins_go_on(unsigned run, const s64 least[2])
 {
@@ -109,34 +121,31 @@ static bool twins_go_on(unsigned run, const s64 least[2])
 static void check_one_instruction(struct trial *t, struct pmu_counter *counter)
 {
 	const struct workload *const twins[] = {&halt, &no_halt};
+	u64 ticks = period_from(counter, HALT_MICROSECONDS);
 	s64 least[] = {INT64_MAX, INT64_MAX};
 
 	configure_event(counter, EVENT_INSTRUCTIONS, RING_ALL);
 	for (unsigned run = 0; twins_go_on(run, least); run++) {
+		timer_start(ticks, tick);
 		apic_send(apic_id(), VECTOR_NOTHING);
 		ticks_wait(ticks_in_microseconds(20));
 		s64 count = count_once(counter, twins[run % 2]);
 
+		timer_stop();
 		least[run % 2] = MIN(least[run % 2], count);
 		apic_end_of_interrupt();
 	}
 	check_no_surplus(t, counter, "an interrupt pending", least[0] - least[1]);
 }
 
-static void ring(const struct interrupted *at)
-{
-	(void)at;
-	timer_stop();
-}
-
 /* Every run takes one timer interrupt. In half of them it is due before the HLT, which then does not sleep. */
 static void check_sleep_adds_nothing(struct trial *t, const struct pmu_counter *counter)
 {
-	u64 ticks = timer_period_from(ticks_in_microseconds(SLEEP_MICROSECONDS));
+	u64 ticks = period_from(counter, SLEEP_MICROSECONDS);
 	s64 least[] = {INT64_MAX, INT64_MAX};
 
 	for (unsigned run = 0; twins_go_on(run, least); run++) {
-		timer_start(ticks, ring);
+		timer_start(ticks, tick);
 		ticks_wait(run % 2 ? ticks * 5 / 4 : 0);
 		s64 count = count_once(counter, &halt);
 
@@ -149,7 +158,7 @@ static void check_sleep_adds_nothing(struct trial *t, const struct pmu_counter *
 static void check_wakes(struct trial *t, struct pmu_counter *counter, u64 period)
 {
 	struct listener listener = {counter, EVENT_INSTRUCTIONS, RING_ALL, .handling = HANDLER_USUAL};
-	u64 ticks = ticks_in_microseconds(HALT_MICROSECONDS);
+	u64 ticks = period_from(counter, HALT_MICROSECONDS);
 	unsigned tries = 0;
 	bool slept;
 
@@ -158,7 +167,7 @@ static void check_wakes(struct trial *t, struct pmu_counter *counter, u64 period
 		listener_arm(&listener, period);
 		u64 start = ticks_now();
 
-		timer_start(ticks, ring);
+		timer_start(ticks, tick);
 		workload_run_counted(&halt, 1, counter_bit(counter), false);
 		timer_stop();
 		listener_start(&listener);
