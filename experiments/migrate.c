@@ -164,10 +164,17 @@ static void running(struct trial *t)
 
 	count_work(t, counters, moved);
 	for_each_in_set(t->pmu, counter, counters) {
-		trial_case(t, .counter = counter);
+		bool exact = counter->setting.event.exact;
 		/* A host may hide the pause from the guest's clock, and not from its cycles. */
-		check_between(t, "values", counter_gain(before[counter->index], after[counter->index], counter->width),
-			      0, counter->setting.event.exact ? most : MAX(most, in_a_second));
+		s64 allowed = exact ? most : MAX(most, in_a_second);
+
+		trial_case(t, .counter = counter);
+		if (exact || (u64)allowed < BIT(counter->width - 1))
+			check_between(t, "values",
+				      counter_gain(before[counter->index], after[counter->index], counter->width), 0,
+				      allowed);
+		else
+			trial_fact(t, counter->name, "its value is not tested: its cycles may wrap it in the pause");
 		for (unsigned user = 0; user < 2; user++)
 			check_work(t, counter, user, unmoved[user][counter->index], moved[user][counter->index]);
 	}
