@@ -4,11 +4,11 @@
 #include "lib/types.h"
 
 struct machine {
-	const char *arch;		  /* x86_64, i586, ppc64 */
+	const char *arch;		  /* a name in lib/arch.c */
 	const char *environment;	  /* hardware, virtual or simulated: a label, on which nothing may depend */
-	char vendor[13];		  /* CPUID's vendor string, or IBM */
+	char vendor[13];		  /* CPUID's vendor string, IBM, or the name of MIDR's implementer */
 	char hypervisor[13];		  /* its signature, or empty */
-	unsigned family, model, stepping; /* on POWER the model is the PVR's high half */
+	unsigned family, model, stepping; /* the model is also the PVR's high half, and MIDR's part number */
 	u32 microcode;			  /* its level, or 0 if unknown */
 	u64 clock;			  /* a digest of the date, or 0: it tells one boot from another */
 };

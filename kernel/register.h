@@ -1,4 +1,4 @@
-/* Model-specific (x86) and special-purpose (POWER) registers, by number. */
+/* Model-specific (x86), special-purpose (POWER) and system (Arm) registers, by number. */
 #pragma once
 
 #include "lib/types.h"
@@ -26,7 +26,7 @@ void register_write(u32 number, u64 value);
 fault_code register_try_read(u32 number, u64 *value);
 fault_code register_try_write(u32 number, u64 value);
 
-/* Reads a counter by the instruction that user code may be allowed too: RDPMC, or mfspr of the user's SPR. */
+/* Reads a counter by the instruction that user code may be allowed too: RDPMC, mrs, or mfspr of the user's SPR. */
 u64 direct_read(u32 number);
 fault_code direct_try_read(u32 number, u64 *value);
 
