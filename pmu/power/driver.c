@@ -162,7 +162,9 @@ static bool probe(struct pmu *pmu)
 	pmu->features = PMU_UNADVERTISED | (processor->rolls_back ? PMU_ROLLS_BACK : 0);
 	/* Some POWER8 see only the top bit's edge (Linux commit f56029410a13). */
 	pmu->features |= processor->isa == ISA_2_07 ? PMU_ALERTS_ON_EDGE : 0;
-	pmu->features |= pmu->version >= ISA_2_07 || !processor->fixed_codes[0] ? PMU_ONLY_REARMS : 0;
+	/* Otherwise PMC5 and PMC6 run together and can both alert: see acknowledge(). */
+	if (pmu->version >= ISA_2_07 || !processor->fixed_codes[0] || processor->limited)
+		pmu->features |= PMU_ONLY_REARMS;
 	for (unsigned slot = 1; slot <= processor->general + (processor->fixed_codes[0] ? 2 : 0); slot++)
 		add_counter(pmu, slot);
 	add_registers(pmu);
