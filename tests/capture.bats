@@ -98,6 +98,11 @@ capture_exits() {
 	done
 }
 
+@test "a boot that may be replayed history is announced once" {
+	exits 0 barepmu capture - < <(cat "$LOG")
+	equal "$(grep -c 'replayed history' <<<"$stderr")" 1
+}
+
 @test "a command keeps its input open, and may leave by itself when the capture ends or is interrupted" {
 	local console="cat \$1; cat; sleep 0.3; touch freed"
 	exits 0 barepmu capture --linger 0 -- sh -c "$console" sh "$LOG"

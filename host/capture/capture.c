@@ -74,9 +74,10 @@ static void listen_to_machine(struct capture *capture)
 		if (capture->repeat > 1 && state.finished < capture->repeat)
 			until = deadline;
 		else if (!state.whole)
-			until = state.ended ? MIN(deadline, now_ms() + capture->linger * 1000) : deadline;
+			until = state.ended ? now_ms() + capture->linger * 1000 : deadline;
 		else if (!before.whole || !same_boot)
-			until = MIN(deadline, now_ms() + patience_after_boot(capture, buffer[size - 1] == '\n'));
+			until = now_ms() + patience_after_boot(capture, buffer[size - 1] == '\n');
+		until = MIN(until, deadline);
 		if (state.ended && !state.whole && !(before.ended && same_boot) && capture->linger && until != deadline)
 			complain("the run has ended, but records are missing. Listening for a reprint until the line "
 				 "has been quiet for %llu s.",
