@@ -2,6 +2,7 @@
 
 #include "harness/disagreement.h"
 #include "harness/measure.h"
+#include "harness/setup.h"
 #include "kernel/cpu.h"
 #include "pmu/counter.h"
 
@@ -15,7 +16,7 @@ static counter_set configure_steady(struct trial *t)
 		enum event_id event;
 
 		if (steady_event(counter, &event) && pmu_fits_beside(counter, &t->pmu->events[event], busy)) {
-			pmu_configure(counter, pmu_setting_for(event));
+			configure_event(counter, event, RING_ALL);
 			busy |= counter_bit(counter);
 		}
 	}

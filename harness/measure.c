@@ -121,13 +121,9 @@ void measure_against(struct trial *t, const struct job *job, const s64 *expected
 s64 measure_one(struct trial *t, const struct pmu_counter *counter, const struct workload *workload,
 		unsigned long passes, bool user)
 {
-	struct measurement result;
+	const struct job job = {.workload = workload, .passes = passes, .user = user, .counters = counter_bit(counter)};
 
-	measure_runs(
-		t,
-		&(struct job){.workload = workload, .passes = passes, .user = user, .counters = counter_bit(counter)},
-		MEASURE_RUNS, &result);
-	return result.of[counter->index].count;
+	return measure_single(t, &job, MEASURE_RUNS);
 }
 
 struct counted measure_one_against(struct trial *t, const struct job *job, s64 expected)

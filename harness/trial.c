@@ -2,6 +2,7 @@
 #include "harness/trial.h"
 
 #include "harness/log.h"
+#include "harness/setup.h"
 #include "lib/format.h"
 #include "pmu/counter.h"
 
@@ -83,11 +84,11 @@ bool trial_find_exact(struct trial *t, const struct pmu_counter *counter, enum e
 
 struct pmu_counter *trial_counter(struct trial *t, enum event_id event, unsigned features)
 {
-	counter_set able = t->pmu->events[event].counters & pmu_counters_with(t->pmu, features);
+	struct pmu_counter *counter = first_able(t->pmu, event, features);
 
-	if (!able)
+	if (!counter)
 		trial_skip(t, "no suitable counter can count %s", event_name(event));
-	return pmu_first(t->pmu, able);
+	return counter;
 }
 
 counter_set trial_exact_counters(const struct trial *t, unsigned features)

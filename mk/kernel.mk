@@ -37,7 +37,7 @@ $(foreach arch,x86_64 i586, \
 	$(eval $(call kernel_image,barepmu-$(arch),$(arch),$($(arch)_SOURCES),linker.ld)))
 
 # -Oz saves bytes with more instructions, so it is not for what runs in an interrupt, round a window or under a clock.
-TIMED := alarm apic cost_handler counter counter64 cpu guard measure memory msr pmi pmu register sampler tables timer \
+TIMED := alarm apic cost_handler counter counter64 guard measure memory msr pmi pmu register sampler tables timer \
 	trap tsc virtual_tasks window workload
 TIMED_OBJECTS := $(call objects,x86_64,$(filter $(TIMED:%=\%/%.c),$(x86_64_SOURCES)))
 $(TIMED_OBJECTS): private x86_64_FLAGS += -Os
