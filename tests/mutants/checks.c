@@ -40,7 +40,8 @@ static const struct {
 	{"mask-ignored", "overflow.delivery"},
 	{"harmless-bits-refused", "overflow.freeze"},
 	{"xen-zero-interrupts-for-ever", "overflow.handlers"},
-	{"wrong-width", "overflow.wrap"},
+	{"wrong-width", "overflow.wrap explore.sequences"},
+	{"host-record-lands", "pebs.buffer"},
 	{"advertised-counter-missing", "register.rdpmc"},
 };
 
