@@ -66,7 +66,10 @@ refused() {
 	contains "$stderr" "$2"
 }
 
-setup() { qemu=(); }
+setup() {
+	qemu=()
+	cd "$BATS_TEST_TMPDIR" || return
+}
 
 @test "instructions and branches are exact in each ring, and across exits, REP, faults and halts" {
 	counts_are_exact
@@ -221,4 +224,36 @@ END
 		run(asm("mov esi, 8000; 1: xor eax, eax; cpuid; mov eax, cs; push rax; lea rax, [rip + 2f]; push rax; retfq; 2: dec esi; jnz 1b"))
 	END
 	exits 0 env G_SLICE=always-malloc MALLOC_PERTURB_=165 barepmu run --target sim:amd "$BATS_TEST_TMPDIR/watch.pmu"
+}
+
+# With RSI in place of RDI, QEMU runs every instruction of the loop.
+@test "a loop that the hypervisor carries out is interrupted at the same place, and in the same state, as one that QEMU runs" {
+	cat >loops.pmu <<-'END'
+		experiment loops
+		on pmi
+		    let seen = rdpmc(1)
+		end
+		wrmsr(IA32_PERF_GLOBAL_CTRL, 7)
+		for before in 0, 1, 7
+		for after in 0, 2
+		for event in 0xc0, 0xc4
+		for r in "rsi", "rdi"
+		    wrmsr(IA32_PMC0, -3001 & 0xffffffff)
+		    wrmsr(IA32_PMC1, 0)
+		    wrmsr(IA32_PERFEVTSEL0, 0x510000 | event)
+		    wrmsr(IA32_PERFEVTSEL1, 0x4100c0)
+		    wrmsr(IA32_PERFEVTSEL2, 0x4100c4)
+		    wrmsr(IA32_PMC2, 0)
+		    apic_write(0x340, 0x400)
+		    run(user(asm("mov {r}, 9000; stc; 1: .rept {before}; nop; .endr; dec {r}; .rept {after}; nop; .endr; jnz 1b; setc al")))
+		    print seen, rdpmc(1), rdpmc(2), asm.rax
+		end
+		end
+		end
+		end
+	END
+	on sim:intel 0 loops.pmu
+	json '.experiments[].facts[].value' >states
+	equal "$(wc -l <states) $(sort -u states | wc -l)" "24 12"
+	equal "$(sed -n 'p;n' states)" "$(sed -n 'n;p' states)"
 }

@@ -33,9 +33,9 @@ marked_code:
 	stc
 /* The filler keeps a core from fusing the other two into one operation. */
 marked_decrement:
-	dec DI
+1:	dec DI
 marked_filler:
 	nop
 marked_branch:
-	jnz marked_decrement
+	jnz 1b
 	ret

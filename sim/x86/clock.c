@@ -33,8 +33,9 @@ void spend_ticks(struct sim_cpu *cpu, struct step *step, u64 ticks)
 
 void retire_trapped(struct sim_cpu *cpu, enum step_kind kind, u64 cost)
 {
-	struct step step = {.kind = kind, .ring = cpu->ring, .retired = 1, .events[EVENT_INSTRUCTIONS] = 1};
+	struct step step = {.kind = kind, .ring = cpu->ring, .retired = 1};
 
+	step.events[EVENT_INSTRUCTIONS] = 1;
 	spend_ticks(cpu, &step, cost);
 	take_step(cpu, &step);
 }

@@ -74,6 +74,7 @@ static void take_back_unretired(struct world *world, struct raw_work *raw)
 		struct instruction instruction = fetch_instruction(vmcb);
 
 		kinds = instruction.kinds;
+		take_one(&world->irets, instruction.opcode == OPCODE_IRET);
 		/* The plugin has seen the pass of a REP that faulted, and will see it again. */
 		if (kinds & KIND_REPEATED && raw->counts.repeats)
 			raw->counts.repeats--;
@@ -82,6 +83,7 @@ static void take_back_unretired(struct world *world, struct raw_work *raw)
 		take_one(&raw->instructions, fault_was_counted(vmcb, instruction.opcode));
 	} else {
 		kinds = code == EXIT_IRET || code == EXIT_INT ? KIND_BRANCH | KIND_FAR : 0;
+		take_one(&world->irets, code == EXIT_IRET);
 		take_one(&raw->instructions, qemu_habits.counted[MIN(code, EXIT_VMRUN)]);
 	}
 	take_one(&raw->counts.branches, kinds & KIND_BRANCH);

@@ -22,6 +22,12 @@ static struct {
 	u64 efer, sysenter_cs;
 } withheld;
 
+/* The usual case, in which there is no need to ask the scheduler. */
+static bool is_alone(void)
+{
+	return machine.cpu_count == 1 && machine.hide_exits;
+}
+
 static void withhold_system_calls(struct vmcb *vmcb, bool withhold)
 {
 	withheld.efer = withhold ? vmcb->efer & EFER_SCE : 0;
@@ -58,13 +64,17 @@ static void choose_intercepts(struct vcpu *vcpu, unsigned needs, unsigned ring)
 	bool rings = needs & SIM_NEED_RINGS;
 	u64 intercepts = INTERCEPT_ALWAYS | svm_intercepts(vcpu, rings);
 
-	if ((vcpu->nmi_blocked || (rings && ring < 3)) && vcpu->passing != PASS_IRET)
+	/* The plugin tells of the IRET that ends an NMI. An exit is needed only if another NMI, or a host, awaits it.
+	 */
+	bool awaited = vcpu->nmi_blocked && (vcpu->nmi_pending || in_vmx_guest(vcpu));
+
+	if ((awaited || (rings && ring < 3)) && vcpu->passing != PASS_IRET)
 		intercepts |= INTERCEPT(EXIT_IRET);
 	if (rings && ring > 0 && vcpu->passing != PASS_INT)
 		intercepts |= INTERCEPT(EXIT_INT);
 	if (needs & SIM_NEED_RDTSC && machine.hide_exits)
 		intercepts |= INTERCEPT(EXIT_RDTSC);
-	if (schedule_wants_pauses(vcpu))
+	if (!is_alone() && schedule_wants_pauses(vcpu))
 		intercepts |= INTERCEPT(EXIT_PAUSE);
 	vmcb->intercepts = intercepts;
 	vmcb->exception_intercepts = (rings && (ring || vcpu->ring) ? ~0U : MISCOUNTED_EXCEPTIONS) |
@@ -122,12 +132,13 @@ static struct entry prepare_entry(struct vcpu *vcpu)
 	}
 
 	unsigned needs = sim_needs(vcpu->model);
-	u64 model = sim_budget(vcpu->model), turn = schedule_budget(vcpu);
+	u64 model = sim_budget(vcpu->model), turn = is_alone() ? SIM_NEVER : schedule_budget(vcpu);
 	unsigned ring = vcpu->ring;
 
+	/* The new ring's budget begins after the instruction that enters it. */
 	if (vcpu->passing && needs & SIM_NEED_RINGS) {
 		ring = ring_ahead(vcpu, needs);
-		model = ring == vcpu->ring ? 1 : MIN(model, budget_in(vcpu, ring));
+		model = ring == vcpu->ring ? 1 : MIN(model - 1, budget_in(vcpu, ring)) + 1;
 	}
 	choose_intercepts(vcpu, needs, ring);
 	timer = instructions_in(vcpu, timer, needs);
@@ -218,25 +229,35 @@ static void handle_exit(struct vcpu *vcpu)
 	}
 }
 
+static struct raw_work run(struct vcpu *vcpu, const struct entry *entry)
+{
+	struct raw_work raw;
+
+	vcpu->world.irets = 0;
+	if (shortcut_run(vcpu, entry, &raw))
+		return raw;
+	return entry->facilities ? facilities_run(vcpu, *entry) : world_run(&vcpu->world, entry);
+}
+
 void run_guest(void)
 {
-	/* A look at the guest's code costs a walk of its tables, which pays only after a very short run. */
-	for (struct raw_work raw = {0};;) {
+	for (;;) {
 		struct vcpu *vcpu = schedule_next();
 		struct entry entry = prepare_entry(vcpu);
+		u64 start = vcpu->world.vmcb.rip;
+		struct raw_work raw = run(vcpu, &entry);
 
-		if (raw.instructions > SHORTCUT_MOST || !shortcut_run(vcpu, &entry, &raw))
-			raw = entry.facilities ? facilities_run(vcpu, entry) : world_run(&vcpu->world, &entry);
 		restore_system_calls(&vcpu->world.vmcb);
 		if (raw.instructions > entry.budget)
 			fail("the guest ran %llu instructions where %llu were allowed, so counts can no longer be "
 			     "trusted",
 			     raw.instructions, entry.budget);
 		account_run(vcpu, &raw, entry.ring);
-		if (raw.instructions) {
-			vcpu->nmi_blocked &= vcpu->passing != PASS_IRET;
+		shortcut_note(start, raw.instructions);
+		if (vcpu->world.irets)
+			vcpu->nmi_blocked = false;
+		if (raw.instructions)
 			vcpu->passing = PASS_NOTHING;
-		}
 		vcpu_set_ring(vcpu, vcpu->world.vmcb.cpl);
 		handle_exit(vcpu);
 		if (entry.facilities)

@@ -1,6 +1,7 @@
 #include "sim/x86/hypervisor/shortcut.h"
 
 #include "sim/x86/hypervisor/apic_registers.h"
+#include "sim/x86/hypervisor/countdown.h"
 #include "sim/x86/hypervisor/cpu.h"
 #include "sim/x86/hypervisor/exits.h"
 #include "sim/x86/hypervisor/fetch.h"
@@ -8,6 +9,9 @@
 #include "sim/x86/hypervisor/self_test.h"
 
 #define DR7_ENABLES 0xff
+
+/* An XOR and two fences. */
+#define MOST_BEFORE_ACCESS 3
 
 #define XOR_SIZE 2
 #define FENCE_SIZE 3
@@ -22,6 +26,22 @@ enum opcode {
 	RDPMC = 0x33,
 	CPUID = 0xa2,
 };
+
+/* A look at the guest's code costs a walk of its tables, which pays only after a short run, or where one began. */
+static bool last_run_was_short;
+static u64 short_runs[16];
+
+static u64 *short_run_at(u64 start)
+{
+	return &short_runs[(start ^ start / PAGE_SIZE * 5) % ARRAY_SIZE(short_runs)];
+}
+
+void shortcut_note(u64 start, u64 instructions)
+{
+	if (instructions <= MOST_BEFORE_ACCESS && !last_run_was_short)
+		*short_run_at(start) = start;
+	last_run_was_short = instructions <= MOST_BEFORE_ACCESS;
+}
 
 static bool is_xor_into_eax(const u8 *code)
 {
@@ -47,10 +67,9 @@ static bool is_undisturbed(const struct vcpu *vcpu, const struct entry *entry)
 {
 	const struct vmcb *vmcb = &vcpu->world.vmcb;
 
-	return entry->hide_exits && !entry->facilities && entry->budget > SHORTCUT_MOST + 1 && !machine.svm &&
-	       !machine.vmx && !vmcb->inject && !(vmcb->interrupt_control & CONTROL_WINDOW) &&
-	       !vmcb->interrupt_shadow && !vmcb->cpl && !(vmcb->rflags & RFLAGS_TF) && !(vmcb->dr7 & DR7_ENABLES) &&
-	       in_64_bit_code(vmcb);
+	return entry->hide_exits && !machine.svm && !machine.vmx && !vcpu->passing && !vmcb->inject &&
+	       !(vmcb->interrupt_control & CONTROL_WINDOW) && !vmcb->interrupt_shadow && !(vmcb->rflags & RFLAGS_TF) &&
+	       !(vmcb->dr7 & DR7_ENABLES) && in_64_bit_code(vmcb);
 }
 
 /* Describes the exit that the instruction would take, if it is an access. An APIC's must go by the pointer in RSI. */
@@ -71,11 +90,11 @@ static bool describe_exit(struct vcpu *vcpu, const u8 *code)
 	return vmcb->exit_code != EXIT_MSR || ((code[1] == WRMSR || code[1] == RDMSR) && msr_map_traps(msr_map, vcpu));
 }
 
-bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work *raw)
+static APART bool reach_access(struct vcpu *vcpu, const struct entry *entry, struct raw_work *raw)
 {
 	struct vmcb *vmcb = &vcpu->world.vmcb;
-	bool follows_access = !world_was_interrupted(&vcpu->world) && !vcpu->passing;
-	const u8 *start = follows_access && is_undisturbed(vcpu, entry) ? instruction_bytes(vmcb) : NULL;
+	bool may = !entry->facilities && entry->budget > MOST_BEFORE_ACCESS + 1 && !vmcb->cpl;
+	const u8 *start = may && is_undisturbed(vcpu, entry) ? instruction_bytes(vmcb) : NULL;
 
 	if (!start)
 		return false;
@@ -84,7 +103,7 @@ bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work 
 	const u8 *code = start + (has_xor ? XOR_SIZE : 0);
 	unsigned passed = has_xor;
 
-	for (; passed < SHORTCUT_MOST && is_fence(code); passed++)
+	for (; passed < MOST_BEFORE_ACCESS && is_fence(code); passed++)
 		code += FENCE_SIZE;
 	if (!describe_exit(vcpu, code))
 		return false;
@@ -96,4 +115,13 @@ bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work 
 	*raw = (struct raw_work){.instructions = passed};
 	raw->instructions += vmcb->exit_code != EXIT_NESTED_FAULT && qemu_habits.counted[vmcb->exit_code];
 	return true;
+}
+
+bool shortcut_run(struct vcpu *vcpu, const struct entry *entry, struct raw_work *raw)
+{
+	u64 start = vcpu->world.vmcb.rip;
+
+	if (world_was_interrupted(&vcpu->world))
+		return is_undisturbed(vcpu, entry) && countdown_run(vcpu, entry, raw);
+	return (last_run_was_short || *short_run_at(start) == start) && reach_access(vcpu, entry, raw);
 }

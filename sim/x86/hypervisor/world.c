@@ -120,6 +120,7 @@ static struct raw_work cross(struct world *world, const struct entry *entry)
 
 	statistics.exits++;
 	world->repeating = plugin_page.repeating;
+	world->irets = plugin_page.irets;
 	world->trapped_size = plugin_page.trapped_size;
 	struct raw_work work = {crossing.left - crossing.entered - world_costs.round_trip, plugin_page.counts};
 

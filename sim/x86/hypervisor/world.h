@@ -20,6 +20,7 @@ struct world {
 	struct vmcb vmcb;
 	u64 registers[REGISTER_COUNT]; /* but for RAX and RSP, which are in the VMCB */
 	u64 repeating;		       /* the plugin's, while another world runs */
+	u64 irets;		       /* in the last run */
 	u64 trapped_size; /* of the instruction that has just exited, if skip_instruction() applies to it */
 };
 

@@ -48,7 +48,7 @@ static unsigned branch_kinds(unsigned opcode, unsigned extension)
 	case 0xcb:
 	case 0xcc: /* INT */
 	case 0xcd:
-	case 0xcf:	     /* IRET */
+	case OPCODE_IRET:
 	case 0xea:	     /* far JMP */
 	case TWO_BYTE(0x05): /* SYSCALL, SYSRET */
 	case TWO_BYTE(0x07):

@@ -4,6 +4,7 @@
 #include "sim/x86/branch.h"
 
 #define INSTRUCTION_MAX_SIZE 15
+#define OPCODE_IRET 0xcf
 #define TWO_BYTE(opcode) (0x0f00 | (opcode))
 /* What follows 0F in VMXON, VMCLEAR and VMPTRLD, and the undefined opcode that the plugin may put in its place. */
 #define VMX_POINTER_OPCODE 0xc7

@@ -87,6 +87,12 @@ static void on_trapped(unsigned cpu, void *size)
 		page->trapped_size = (uintptr_t)size;
 }
 
+static void on_iret(unsigned cpu, void *data)
+{
+	(void)cpu, (void)data;
+	page->irets += page->watching != 0;
+}
+
 static void on_access(unsigned cpu, u32 kind, u64 address, void *data)
 {
 	(void)cpu, (void)kind, (void)data;
@@ -247,6 +253,8 @@ static void instrument(struct qemu_instruction *instruction, bool first)
 		kinds = 0;
 	if (kinds & KIND_BRANCH)
 		add_to_tally(instruction, kinds & KIND_CONDITIONAL ? 1 + ONE_CONDITIONAL : 1);
+	if (kinds && decoded.opcode == OPCODE_IRET)
+		call(instruction, on_iret, 0);
 	if (kinds & KIND_TRAPPED)
 		call(instruction, on_trapped, size);
 	else if (miss_watch_left ? kinds : kinds & ~(unsigned)(KIND_BRANCH | KIND_CONDITIONAL))

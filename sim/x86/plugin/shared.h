@@ -33,6 +33,7 @@ struct plugin_page {
 	u32 wanted;	  /* what `watching` will be at the next entry */
 	u64 repeating;	  /* the address of the last REP, until a branch follows it */
 	u64 trapped_size; /* of the last instruction that the hypervisor might carry out */
+	u64 irets;	  /* that have begun */
 	struct plugin_counts counts;
 };
 
