@@ -16,6 +16,7 @@
 
 /* How long QEMU may take to end by itself once the guest is done. */
 #define FAREWELL_MS 5000
+#define GATHER_MICROSECONDS 2000
 
 struct boot {
 	const struct vm_config *config;
@@ -53,6 +54,9 @@ static bool read_console(struct boot *boot)
 		boot->finished = true;
 		boot->deadline = now_ms() + FAREWELL_MS;
 	}
+	/* QEMU writes each byte by itself, and to be woken for each would cost both of us more than the byte did. */
+	if ((size_t)got < sizeof(bytes) && !boot->finished)
+		g_usleep(GATHER_MICROSECONDS);
 	return true;
 }
 
