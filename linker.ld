@@ -29,7 +29,8 @@ SECTIONS
 	.rodata : { *(.rodata .rodata.*) } :image
 	/* Data that shares a page with code makes every store look like self-modifying code. */
 	.data : ALIGN(4K) { image_data = .; *(.data .data.*) }
-	.bss : ALIGN(4K) { *(.kept) image_bss = .; *(.bss .bss.*) *(COMMON) }
+	/* What each interrupt touches comes first, so that it shares a page table with the code. */
+	.bss : ALIGN(4K) { *(.kept) image_bss = .; */kernel/*.o(.bss) */pmu/*.o(.bss) *(.bss .bss.*) *(COMMON) }
 	image_end = .;
 	image_load_end = ADDR(.data) + SIZEOF(.data);
 

@@ -26,6 +26,7 @@
 
 #define PERIOD 5000
 #define VARIANTS_MAX (PMU_ROUTES_MAX + 4)
+#define ROUNDS_LEAST 9
 #define ROUNDS_MAX 512
 #define SLOWDOWN_SAMPLES 5
 #define CALIBRATION_PASSES 4000
@@ -399,7 +400,9 @@ static void handler_costs(struct trial *t)
 	table.must_unmask = t->pmu->features & PMU_MASKS_ON_PMI;
 	table.unmask_if_needed = table.must_unmask ? unmask : unmask_nothing;
 	choose_variants(t);
-	table.wanted = MIN(metric_samples(), ROUNDS_MAX) * table.variant_count;
+	/* A round takes an interrupt for each variant, so there are half as many rounds as other costs have samples. */
+	table.wanted =
+		MIN(MAX(metric_samples() / 2, MIN(metric_samples(), ROUNDS_LEAST)), ROUNDS_MAX) * table.variant_count;
 	take_samples(t);
 	check_explain(
 		t, "no-storm",

@@ -3,9 +3,6 @@
 #include "harness/listener.h"
 #include "harness/workload.h"
 
-/* A core retires at most a dozen instructions in a cycle, so a straight pass outlasts this many of the tight loop. */
-#define LOOP_PASSES_IN_A_STRAIGHT_ONE 5
-
 counter_set counters_able(const struct pmu *pmu, enum event_id event, unsigned features)
 {
 	return pmu->events[event].counters & pmu_counters_with(pmu, features);
@@ -48,16 +45,22 @@ void attach_minimal(const struct pmu_counter *counter, u64 period)
 }
 
 /* An emulator pays for each branch, so only the events for branches get the tight loop. */
+const struct workload *workload_for(enum event_id event, u64 events, unsigned long *passes)
+{
+	*passes = passes_for(event, events);
+	if (event == EVENT_INSTRUCTIONS)
+		*passes = (unsigned long)(events / workload_straight.instructions + 1);
+	else if (!event_counts_retired(event))
+		*passes = *passes / LOOP_PASSES_IN_A_STRAIGHT_ONE + 1;
+	else
+		return &workload_loop;
+	return &workload_straight;
+}
+
 void run_events(enum event_id event, u64 events, counter_set counters, bool user)
 {
-	const struct workload *workload = &workload_straight;
-	unsigned long passes = passes_for(event, events);
+	unsigned long passes;
+	const struct workload *workload = workload_for(event, events, &passes);
 
-	if (event == EVENT_INSTRUCTIONS)
-		passes = passes / (workload->instructions / workload_loop.instructions) + 1;
-	else if (!event_counts_retired(event))
-		passes = passes / LOOP_PASSES_IN_A_STRAIGHT_ONE + 1;
-	else
-		workload = &workload_loop;
 	workload_run_counted(workload, passes, counters, user);
 }

@@ -21,5 +21,10 @@ void sampler_begin(struct sampler *sampler, struct pmu_counter *counter, enum ev
 /* Puts the minimal handler in front of the sampler, to give the counter this period after each overflow. */
 void attach_minimal(const struct pmu_counter *counter, u64 period);
 
-/* Makes at least so many of an event that steady_event() gave, with these stopped counters running meanwhile. */
+/* A core retires at most a dozen instructions in a cycle, so a straight pass outlasts this many of the tight loop. */
+#define LOOP_PASSES_IN_A_STRAIGHT_ONE 5
+
+/* Returns a workload, and its passes, that make at least so many of an event that steady_event() gave. */
+const struct workload *workload_for(enum event_id event, u64 events, unsigned long *passes);
+/* Runs that workload, with these stopped counters running meanwhile. */
 void run_events(enum event_id event, u64 events, counter_set counters, bool user);

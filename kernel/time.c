@@ -11,8 +11,8 @@ void ticks_wait(u64 ticks)
 
 	/* A hypervisor may trap each reading of the clock, so we take few. */
 	while (ticks_now() - start < ticks)
-		for (unsigned pause = 0; pause < 1000; pause++)
-			__asm__ volatile("");
+		for (unsigned pause = 0; pause < 100; pause++)
+			__asm__ volatile(".rept 16; nop; .endr");
 }
 
 u64 most_events_in_a_tick(void)

@@ -1,7 +1,9 @@
 # The x86 kernel images.
 
-# `barepmu list` follows the link order, and ends with these groups.
-LISTED_LAST := experiments/smp% experiments/watchdog% experiments/x86/watchdog%
+# `barepmu list`, and a run within each group, follow the link order. The two experiments that count misses are kept
+# together, since the simulator translates all code again whenever such an event comes into use or goes out of it.
+LISTED_LAST := experiments/count_events% experiments/x86/count_selector_bits% experiments/smp% experiments/watchdog% \
+	experiments/x86/watchdog%
 in_list_order = $(filter-out $(LISTED_LAST),$1) $(filter $(LISTED_LAST),$1)
 
 # $(call kernel_sources,FOLDERS): what is portable, and what lies in these subfolders of each part.

@@ -31,8 +31,8 @@ between() { ((${1:-0} >= $2 && $1 <= $3)) || { echo "saw '$1', not $2 to $3" && 
 
 @test "the default run passes without a warning, inside its budgets" {
 	read -r exits instructions bytes <<<"$(default_run log)"
-	between "$exits" 1 120000
-	between "$instructions" 1 500000000
+	between "$exits" 1 90000
+	between "$instructions" 1 700000000
 	between "$bytes" 1 $((64 * 1024))
 }
 

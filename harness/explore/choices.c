@@ -2,6 +2,7 @@
 
 #include "harness/crowding.h"
 #include "harness/patience.h"
+#include "harness/setup.h"
 #include "lib/random.h"
 #include "pmu/counter.h"
 #include "pmu/driver.h"
@@ -111,9 +112,11 @@ struct sequence_step any_run(struct generator *g, const struct pmu_counter *coun
 	if (!events) {
 		step.workload = any_workload(g);
 		step.value = 1 + below(g, step.workload->special ? 6 : BIT(below(g, 10)));
-	} else if (setting->event == EVENT_INSTRUCTIONS && events > g->sequence->skid) {
-		step.workload = &workload_straight;
-		step.value = events / workload_straight.instructions + 1;
+	} else if (events > g->sequence->skid) {
+		unsigned long passes;
+
+		step.workload = workload_for(setting->event, events, &passes);
+		step.value = passes;
 	}
 	step.user = user_may_run(g->pmu, step.workload) &&
 		    (setting->rings == RING_ALL ? one_in(g, 4) : (setting->rings == RING_USER) != one_in(g, 8));

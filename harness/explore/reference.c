@@ -5,6 +5,7 @@
 #include "harness/explore/reference.h"
 
 #include "harness/listener.h"
+#include "harness/setup.h"
 #include "lib/memory.h"
 #include "pmu/counter.h"
 #include "pmu/counter_math.h"
@@ -192,7 +193,8 @@ static u64 least_made(const struct reference *r, const struct reference_counter 
 {
 	if (is_exact(r, c))
 		return (u64)workload_events(step->workload, c->event, (unsigned long)step->value);
-	u64 events = step->value / passes_for(c->event, 1);
+	u64 passes = step->value * (step->workload == &workload_straight ? LOOP_PASSES_IN_A_STRAIGHT_ONE : 1);
+	u64 events = passes / passes_for(c->event, 1);
 
 	return events - MIN(events, EXPLORE_COARSE_EVENTS);
 }
