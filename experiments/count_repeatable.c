@@ -15,6 +15,8 @@
 #define RUNS 8
 /* A pass takes at least four cycles, so the runs last for about as long as a host's tick. */
 #define PASSES 100000
+/* rr cannot bear one wrong branch in millions, so its event gets the tight loop, with as many cycles. */
+#define REPLAY_PASSES (4 * PASSES)
 
 /* False if no counter has a suitable exact event. */
 static bool repeat(struct trial *t, enum event_id preferred, bool replayed, const char *meaning)
@@ -22,8 +24,8 @@ static bool repeat(struct trial *t, enum event_id preferred, bool replayed, cons
 	unsigned filter = t->pmu->features & PMU_FILTERS;
 	enum event_id events[PMU_COUNTERS_MAX] = {0};
 	const struct job job = {
-		.workload = &workload_straight,
-		.passes = PASSES,
+		.workload = replayed ? &workload_loop : &workload_straight,
+		.passes = replayed ? REPLAY_PASSES : PASSES,
 		.user = filter != 0,
 		.counters = configure_exact(t, pmu_counters_with(t->pmu, filter), preferred,
 					    filter ? RING_USER : RING_ALL, events),

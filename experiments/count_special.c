@@ -14,6 +14,8 @@
 #include "harness/experiment.h"
 
 #define PASSES 16
+/* A race in a hypervisor may lose only one of many trapped instructions. */
+#define TRAPPED_RUNS 3
 
 /* A far transfer, an interrupt and on a Pentium a serializing instruction should be branches too. */
 static s64 expected_count(const struct pmu *pmu, const struct workload *workload, enum event_id event)
@@ -52,6 +54,7 @@ static s64 count_workload(struct trial *t, const struct workload *workload, enum
 {
 	enum event_id events[PMU_COUNTERS_MAX] = {0};
 	counter_set counters = configure_exact(t, pmu_counters_with(t->pmu, 0), preferred, RING_ALL, events);
+	unsigned runs = workload->kind == WORKLOAD_TRAPPED && preferred == EVENT_INSTRUCTIONS ? TRAPPED_RUNS : 1;
 	struct near_count near[PMU_COUNTERS_MAX];
 	struct measurement result;
 	s64 greatest = 0;
@@ -59,7 +62,7 @@ static s64 count_workload(struct trial *t, const struct workload *workload, enum
 	for_each_in_set(t->pmu, counter, counters)
 		near[counter->index] =
 			(struct near_count){expected_count(t->pmu, workload, events[counter->index]), allowed};
-	measure_near(t, &(struct job){workload, PASSES, .counters = counters}, near, &result);
+	measure_near(t, &(struct job){workload, PASSES, .counters = counters}, runs, near, &result);
 	for_each_in_set(t->pmu, counter, counters) {
 		s64 count = result.of[counter->index].count;
 

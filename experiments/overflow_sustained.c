@@ -1,6 +1,6 @@
 /*
- * No interrupt is lost, early or doubled over many overflows. overflow.sustained makes 260 on the first counter and 50
- * on each other one. overflow.long makes 100,000 on one.
+ * No interrupt is lost, early or doubled over many overflows. overflow.sustained makes 260 on the first counter, and on
+ * each other one 100, or 50 if it has no exact event. overflow.long makes 100,000 on one.
  *
  * 1. Sample a loop with a handler that reloads. Count the interrupts that are lost, early, or have no cause.
  * 2. If some had no cause, count foreign NMIs over as long a run without overflows. Fail on many more than those, and
@@ -16,8 +16,8 @@
 #include "harness/workload.h"
 
 #define PERIOD 20000
-/* This is enough to compare the first DRIFT_SAMPLES with the last. */
-#define OVERFLOWS 50
+#define OVERFLOWS 100
+#define INEXACT_OVERFLOWS 50
 /* This is more than a byte can count. */
 #define OVERFLOWS_ON_FIRST 260
 #define OVERFLOWS_IN_LONG_RUN 100000
@@ -141,15 +141,17 @@ static void advise(struct trial *t)
 
 static void every_counter(struct trial *t)
 {
-	u64 overflows = OVERFLOWS_ON_FIRST;
+	bool first = true;
 	enum event_id event;
 
 	advise(t);
 	for_each_counter(t, counter, PMU_SAMPLES) {
 		if (!steady_event(counter, &event))
 			continue;
-		sustain_counter(t, counter, event, overflows);
-		overflows = OVERFLOWS;
+		u64 overflows = t->pmu->events[event].exact ? OVERFLOWS : INEXACT_OVERFLOWS;
+
+		sustain_counter(t, counter, event, first ? OVERFLOWS_ON_FIRST : overflows);
+		first = false;
 	}
 }
 

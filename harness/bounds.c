@@ -41,10 +41,21 @@ static bool is_settled(struct trial *t, const struct job *job, const struct near
 	return true;
 }
 
-void measure_near(struct trial *t, const struct job *job, const struct near_count *counts, struct measurement *result)
+static bool falls_short(struct trial *t, const struct job *job, const struct near_count *counts,
+			const struct measurement *result)
 {
-	measure_runs(t, job, 1, result);
-	if (!is_settled(t, job, counts, result))
+	for_each_in_set(t->pmu, counter, job->counters)
+		if (result->of[counter->index].count < counts[counter->index].expected)
+			return true;
+	return false;
+}
+
+/* A loss that comes only now and then would not show again in a few runs, so a shortfall goes straight to many. */
+void measure_near(struct trial *t, const struct job *job, unsigned runs, const struct near_count *counts,
+		  struct measurement *result)
+{
+	measure_runs(t, job, runs, result);
+	if (runs < CALIBRATION_RUNS && !is_settled(t, job, counts, result) && !falls_short(t, job, counts, result))
 		measure_runs(t, job, CALIBRATION_RUNS, result);
 	if (!is_settled(t, job, counts, result))
 		measure_runs(t, job, STUBBORN_RUNS, result);

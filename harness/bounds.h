@@ -17,8 +17,12 @@ struct near_count {
 	s64 expected, allowed;
 };
 
-/* Repeats the job until each counter gives what `counts` has at its index, or a steady surplus that is allowed. */
-void measure_near(struct trial *t, const struct job *job, const struct near_count *counts, struct measurement *result);
+/*
+ * Runs the job so many times, and more often unless each counter gives what `counts` has at its index, or a steady
+ * surplus that is allowed.
+ */
+void measure_near(struct trial *t, const struct job *job, unsigned runs, const struct near_count *counts,
+		  struct measurement *result);
 
 /* Returns what this configured counter counts on the way into and out of a workload. */
 s64 measure_overhead(struct trial *t, const struct pmu_counter *counter, bool user);

@@ -28,7 +28,7 @@ load explore
 	while read -r fault target; do
 		search_finds "$fault" "$target" || { echo "not found: $fault on $target" && false; }
 	done < <(marked_faults | sort -u -k1,1)
-	all=$(searchable_faults | cut -d' ' -f1 | sort -u | grep -vx -e sometimes-lost-interrupt -e status-stray-bits)
+	all=$(searchable_faults | cut -d' ' -f1 | sort -u | grep -v -e ^sometimes-lost- -e ^status-stray-bits)
 	marked=$(marked_faults | cut -d' ' -f1 | sort -u | grep -cxFf <(echo "$all"))
 	echo "$marked of $(wc -l <<<"$all")"
 	((marked * 5 >= $(wc -l <<<"$all") * 4))

@@ -49,7 +49,7 @@ static void count_class(struct trial *t, const struct team *team, const struct w
 		near[counter->index].allowed =
 			event == EVENT_CONDITIONAL_BRANCHES ? 0 : (s64)workload->special * PASSES;
 	}
-	measure_near(t, &(struct job){workload, PASSES, team->user, .counters = team->counters}, near, &result);
+	measure_near(t, &(struct job){workload, PASSES, team->user, .counters = team->counters}, 1, near, &result);
 	for_each_in_set(t->pmu, counter, team->counters) {
 		s64 count = result.of[counter->index].count, least = near[counter->index].expected;
 		enum event_id event = team->events[counter->index];

@@ -19,11 +19,15 @@ FAULT("lost-fixed-interrupt", ON_INTEL, "overflow.delivery", "fail", "fixed coun
 
 static void sometimes_lose(struct sim_cpu *cpu, struct overflow *overflow)
 {
-	if (overflow->interrupts && ++cpu->fault_state % 50 == 0)
+	if (overflow->interrupts && (faulty_counters(cpu) & BIT(overflow->counter)) &&
+	    ++cpu->fault_state % planted->amount == 0)
 		overflow->interrupts = false;
 }
 
 FAULT("sometimes-lost-interrupt", ON_BOTH, "overflow.sustained", "fail", "every 50th overflow interrupt is lost",
+      .counters = EVERY_COUNTER, .amount = 50, .layer.overflow = sometimes_lose);
+FAULT("sometimes-lost-on-one-counter", ON_BOTH, "overflow.sustained", "fail",
+      "every 90th overflow interrupt of the last general counter is lost", .counters = LAST_GENERAL, .amount = 90,
       .layer.overflow = sometimes_lose);
 
 /* fault_state is the number of this millisecond, and below it the interrupts that came in it. */

@@ -35,6 +35,26 @@ FAULT("far-overcount", ON_BOTH, "count.far", "fail",
       "far transfers and IRET count twice, on a part with no such erratum",
       ALSO_COUNTS(EVENT_FAR_TRANSFERS, BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES)));
 
+static void sometimes_skip_cpuid(struct sim_cpu *cpu, struct step *step)
+{
+	if (step->kind == STEP_CPUID && cpu->running && ++cpu->fault_state % planted->amount == 0)
+		step->events[EVENT_INSTRUCTIONS] = 0;
+}
+
+FAULT("trapped-sometimes-uncounted", ON_BOTH, "count.trapped", "fail", "every 40th CPUID is not counted", .amount = 40,
+      .layer.step = sometimes_skip_cpuid);
+
+/* fault_state is the conditional branches since the last extra one. */
+static void seldom_add_conditional(struct sim_cpu *cpu, struct step *step)
+{
+	cpu->fault_state += cpu->running ? step->events[EVENT_CONDITIONAL_BRANCHES] : 0;
+	step->events[EVENT_CONDITIONAL_BRANCHES] += cpu->fault_state / planted->amount;
+	cpu->fault_state %= planted->amount;
+}
+
+FAULT("conditional-seldom-doubled", ON_BOTH, "count.replay", "warn", "one conditional branch in 2 million counts twice",
+      .amount = 2000000, .layer.step = seldom_add_conditional);
+
 static void be_sierra_forest(struct sim_cpu *cpu)
 {
 	cpu->signature = 0xa06f3; /* Sierra Forest */
