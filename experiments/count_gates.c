@@ -4,7 +4,8 @@
  *
  * 1. Start the counter, and a second one beside it unless the gate is shared.
  * 2. Shut the gate and run a loop: the counter must stand still, and the second must go on.
- * 3. Open the gate just for a loop: the counter must count that loop exactly, or advance if its event is inexact.
+ * 3. Open the gate just for a loop: the counter must count that loop exactly, or if its event is inexact,
+ *    advance at each of many such starts.
  * 4. Leave the gate open: the counter must count again.
  *
  * Sources: Intel SDM vol. 3 (2016), 18.2.1.1 and 18.2.2; the freeze conditions in Microwatt's pmu.vhdl.
@@ -12,8 +13,26 @@
 #include "harness/bounds.h"
 #include "harness/experiment.h"
 #include "harness/listener.h"
+#include "pmu/counter_math.h"
 
 #define PASSES 10000
+#define STARTS 24
+
+/* Other experiments start a counter of an exact event often enough to show a start that fails only now and then. */
+static s64 least_gain(const struct pmu_counter *counter, struct register_write open, struct register_write shut)
+{
+	u64 value = pmu_read(counter);
+	s64 least = INT64_MAX;
+
+	for (unsigned i = 0; i < STARTS; i++) {
+		u64 before = value;
+
+		workload_run_gated(&workload_loop, PASSES, open, shut, false);
+		value = pmu_read(counter);
+		least = MIN(least, counter_gain(before, value, counter->width));
+	}
+	return least;
+}
 
 static struct pmu_counter *start_companion(struct trial *t, const struct pmu_counter *beside)
 {
@@ -45,8 +64,8 @@ static void use_gate(struct trial *t, struct pmu_counter *counter, enum event_id
 		check_at_least(t, "others-go-on", measure_running(companion, PASSES), 2 * PASSES);
 	if (t->pmu->events[event].exact)
 		check_exact(t, "starts", &job, expected);
-	else
-		check_within(t, "starts", &job, 1, INT64_MAX);
+	else if (check_within(t, "starts", &job, 1, INT64_MAX))
+		check_at_least(t, "starts", least_gain(counter, window.start.writes[0], shut), 1);
 	register_write(gate->number, open);
 	check_at_least(t, "resumes", measure_running(counter, PASSES), 1);
 	release_all(t, t->pmu->running);

@@ -103,3 +103,19 @@ static void miss_events(struct sim_cpu *cpu, const struct step *step)
 FAULT("rewrite-loses-events", ON_AMD, "overflow.bystanders", "fail",
       "the last counter misses 10 events of user code after its select is rewritten unchanged",
       .layer = {.after = note_rewrite, .stepped = miss_events});
+
+/* The counter's fault_state says that it was meant to run, and the CPU's counts its starts. */
+static void sometimes_stay_stopped(struct sim_cpu *cpu)
+{
+	for_each_in_set(index, faulty_counters(cpu)) {
+		struct counter *counter = &cpu->counters[index];
+		bool runs = counter->config.enabled && counter->config.rings;
+
+		cpu->fault_state += runs && !counter->fault_state;
+		counter->fault_state = runs;
+		counter->config.enabled &= cpu->fault_state % planted->amount != 0;
+	}
+}
+
+FAULT("sometimes-lost-start", ON_INTEL, "count.gates", "fail", "every 41st start of fixed counter 1 leaves it stopped",
+      .min_version = 2, .counters = FIXED(1), .amount = 41, .layer.program = sometimes_stay_stopped);
