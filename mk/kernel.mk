@@ -1,6 +1,6 @@
 # The x86 kernel images.
 
-# `barepmu list`, and a run within each group, follow the link order. The two experiments that count misses are kept
+# `barepmu list`, and a run within each group, follow the link order. The experiments that count misses are kept
 # together, since the simulator translates all code again whenever such an event comes into use or goes out of it.
 LISTED_LAST := experiments/count_events% experiments/x86/count_selector_bits% experiments/smp% experiments/watchdog% \
 	experiments/x86/watchdog%

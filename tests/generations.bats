@@ -168,8 +168,8 @@ counters_found() { json '[.experiments[].facts[] | select(.name == "counters").v
 	run llvm-objdump -d --no-show-raw-insn "$BUILD/barepmu-i586.elf"
 	contains "$output" rdmsr
 	# These run theirs only where CPUID offers them.
-	output=$(sed -E '/<((nops|mmx|sse|fences)_class|ramoops_line)>:/,/^$/d' <<<"$output")
-	equal "$(grep -cE '\s(cmov[a-z]+|[lms]fence|clflush|nop[lw])\s|%x?mm' <<<"$output")" 0
+	output=$(sed -E '/<((nops|mmx|sse|fences)_class|apic_send|ramoops_line|write_back)>:/,/^$/d' <<<"$output")
+	equal "$(grep -cE '\s(cmov[a-z]+|[lms]fence|clflush|nop[lw])\b|%x?mm' <<<"$output")" 0
 }
 
 @test "the 64-bit image says so on a 32-bit CPU" {

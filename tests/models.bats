@@ -63,7 +63,7 @@ CROWDED=(count.{together,interrupts,long,trapped,far} overflow.together)
 
 @test "the watchdog does not excuse a counter that is dead even alone" {
 	on sim:kvm-amd 1 --fault dead-counter count.together count.long
-	equal "$(named fail)" "count.together count.long"
+	equal "$(named fail)" "count.long count.together"
 }
 
 @test "a value that the model cannot take is refused" {

@@ -14,6 +14,7 @@
 	.long \features, \flags
 	.short \instructions, \branches, \unconditional, \exits
 	.popsection
+\name\()_class:
 1:
 .endm
 
