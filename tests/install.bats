@@ -22,7 +22,10 @@ works_from() {
 	works_from "$PWD/stage, here/opt/pmu"
 	rm "stage, here/opt/pmu/lib/barepmu/barepmu-sim-plugin.so"
 	exits 3 elsewhere/linked run --target sim:intel cost.read
-	contains "$stderr" barepmu-sim-plugin.so
+	contains "$stderr" "barepmu-sim-plugin.so is in neither ./ nor ../lib/barepmu/"
+	rm -r "stage, here/opt/pmu/share/barepmu/scripts"
+	exits 3 elsewhere/linked list scripts
+	contains "$stderr" "scripts is in neither ../share/barepmu/ nor ../"
 	make_here uninstall DESTDIR="$PWD/stage, here" PREFIX=/opt/pmu
 	equal "$(find "stage, here" ! -type d)" ""
 }

@@ -14,8 +14,7 @@ const struct table *table_find(const char *name);
 /* A NULL `pmu` is any. */
 bool table_fits_pmu(const char *name, const char *pmu);
 
-/* These two take a known table. The keys are those of its `event` links (lib/script/module.h); the caller frees them.
- */
+/* These two take a known table. The caller frees the keys, which are for `event` links (lib/script/module.h). */
 GPtrArray *table_keys(const char *name);
 bool table_fits_cpu(const char *name, const char *pmu, u64 family, u64 model);
 

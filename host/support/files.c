@@ -140,11 +140,19 @@ int open_stream(const char *path)
 	return descriptor;
 }
 
+#define SHIPPED_PLACES 2
+
+/* From the program's folder. A folder `scripts` in that one would be the user's own. */
+static const char *const *places_of(const char *name)
+{
+	static const char *const of_scripts[SHIPPED_PLACES] = {"../share/barepmu", ".."};
+	static const char *const of_others[SHIPPED_PLACES] = {".", "../lib/barepmu"};
+
+	return g_str_has_prefix(name, "scripts") ? of_scripts : of_others;
+}
+
 const char *shipped_path_if_any(const char *name)
 {
-	static const char *const of_scripts[] = {"../share/barepmu", ".."}, *const of_others[] = {".",
-												  "../lib/barepmu"};
-	const char *const *places = g_str_has_prefix(name, "scripts") ? of_scripts : of_others;
 	char program[PATH_MAX], found[PATH_MAX];
 
 	if (!realpath("/proc/self/exe", program)) {
@@ -153,8 +161,8 @@ const char *shipped_path_if_any(const char *name)
 	}
 	g_autofree char *folder = g_path_get_dirname(program);
 
-	for (size_t i = 0; i < ARRAY_SIZE(of_others); i++) {
-		g_autofree char *path = g_build_filename(folder, places[i], name, NULL);
+	for (size_t i = 0; i < SHIPPED_PLACES; i++) {
+		g_autofree char *path = g_build_filename(folder, places_of(name)[i], name, NULL);
 
 		if (realpath(path, found))
 			return g_intern_string(found);
@@ -167,6 +175,7 @@ const char *shipped_path(const char *name)
 	const char *path = shipped_path_if_any(name);
 
 	if (!path)
-		complain("%s is neither beside this program nor in ../lib/barepmu: run 'make', or install again", name);
+		complain("%s is in neither %s/ nor %s/, relative to this program: run 'make', or install again", name,
+			 places_of(name)[0], places_of(name)[1]);
 	return path;
 }

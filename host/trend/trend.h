@@ -7,7 +7,6 @@ enum course {
 	COURSE_WORSE,
 	COURSE_MENDED, /* it got worse, and has gone back */
 	COURSE_BETTER,
-	COURSES,
 };
 
 /* Logs are named by their place among the fleet's members. */
