@@ -62,6 +62,8 @@ bool guard_trip(enum abort_kind kind, fault_code fault, uintptr_t address)
 	if (kind != ABORT_FAULT) {
 		pmi_detach();
 		timer_stop();
+		/* An NMI may be latched already. It must not trip the guard again, at the place of the escape. */
+		guard_deny_storm();
 		if (!*guard)
 			return false;
 		while ((*guard)->outer)

@@ -170,6 +170,7 @@ survives_aborts() {
 	for target in sim:intel sim:p6; do
 		exits 3 aborts --target "$target" aborted.{storm,causeless-storm,survivor}
 		contains "$(reason_of aborted.storm)" "interrupt storm at 0x"
+		lacks "$(reason_of aborted.storm)" guard_escape
 		contains "$(reason_of aborted.causeless-storm)" "interrupt storm at 0x"
 		equal "$(status_of aborted.survivor)" pass
 	done
