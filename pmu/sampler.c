@@ -15,6 +15,8 @@
 #define ROUNDS_MAX PMU_COUNTERS_MAX
 /* The guard takes a hang for a storm after a twentieth of a storm's length. */
 #define OVERFLOWS_PER_DENIAL (STORM_LENGTH / 20)
+/* After so many false overflows past the limit, a counter's flag is taken to be stuck. */
+#define FALSE_OVERFLOWS_MAX 100
 
 #define USUAL inline __attribute__((always_inline))
 #define RARE __attribute__((noinline, cold))
@@ -61,6 +63,12 @@ static RARE bool prepare_reload(struct sampler *sampler, struct sampled_counter 
 	}
 	if (sampler->on_overflow && sampler->on_overflow(sampler, state->counter, sampler->at))
 		return true;
+	/* A stuck flag may interrupt at each unmask, and leave the experiment no time to judge it. */
+	if (state->overflows > limit && state->past < -ROLL_BACK_MAX &&
+	    ++state->false_overflows == FALSE_OVERFLOWS_MAX) {
+		sampler->leave_masked = sampler->asks_driver = true;
+		sampler->looks_again = false;
+	}
 	if (twice)
 		quick_write(state->writer, state->point.value - state->loaded);
 	return false;

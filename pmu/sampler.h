@@ -8,7 +8,7 @@
 struct sampler {
 	/* The caller sets these before sampler_attach(). Any may be left 0. */
 	enum pmi_delivery delivery;
-	bool leave_masked; /* never unmask */
+	bool leave_masked; /* never unmask; the handler sets it if a counter's flag is stuck */
 	bool carry;	   /* take the skid off the next period, so that overflows stay a period apart */
 	bool steady;	   /* the code may be interrupted at one place each time, which is no storm below the limit */
 	u64 limit;	   /* after so many overflows a counter gets its longest period, which ends a storm */
@@ -51,7 +51,8 @@ struct sampler {
 		struct overflow_point point;
 		uintptr_t reader, writer;
 		bool direct;
-		bool spanned; /* a skid was longer than the period into which it was to be carried */
+		bool spanned;	    /* a skid was longer than the period into which it was to be carried */
+		u8 false_overflows; /* past the limit: flagged, though the value was well short */
 	} * added, of[PMU_COUNTERS_MAX];
 };
 

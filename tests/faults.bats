@@ -25,6 +25,11 @@ load faults
 	exits 1 barepmu run --target sim:amd --fault kvm-no-status-set --append host.kernel=6.18.0 overflow.status
 }
 
+@test "an overflow flag that never clears is a failure, and no error of the harness" {
+	exits 1 barepmu run --format json --target sim:netburst --fault cccr-flag-storms overflow.delivery
+	equal "$(json '.experiments[0].checks[] | select(.name == "one-interrupt").status')" fail
+}
+
 @test "a verdict other than the declared one is no catch" {
 	run ! is_caught dead-counter sim:intel info.pmu fail
 	run ! is_caught dead-counter sim:intel count.exact warn
