@@ -30,6 +30,16 @@ load faults
 	equal "$(json '.experiments[0].checks[] | select(.name == "one-interrupt").status')" fail
 }
 
+@test "a counter that its interrupt bit enables counts its own event" {
+	cat >"$BATS_TEST_TMPDIR/enables.pmu" <<-'EOF'
+		experiment enables
+		wrmsr(IA32_PERFEVTSEL0 + counters - 1, 0x1300c4)
+		gated(IA32_PERF_GLOBAL_CTRL, 1 << counters - 1, 0, loop(1000))
+		expect abs(rdmsr(IA32_PMC0 + counters - 1) - 1000) < 10
+	EOF
+	exits 0 barepmu run --target sim:intel --fault interrupt-bit-enables "$BATS_TEST_TMPDIR/enables.pmu"
+}
+
 @test "a verdict other than the declared one is no catch" {
 	run ! is_caught dead-counter sim:intel info.pmu fail
 	run ! is_caught dead-counter sim:intel count.exact warn

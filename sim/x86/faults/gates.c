@@ -30,8 +30,8 @@ static void enable_by_interrupt(struct sim_cpu *cpu)
 {
 	struct counter *counter = last_counter(cpu);
 
-	if (counter->config.interrupts && (cpu->global_control & BIT(counter_index(cpu, counter))))
-		counter->config.enabled = true;
+	if (counter->config.interrupts)
+		decode_as(cpu, &counter->select, counter->select | PERFEVTSEL_EN);
 }
 
 FAULT("interrupt-bit-enables", ON_BOTH, "count.crossed", "fail",
