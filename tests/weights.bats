@@ -19,6 +19,11 @@ between() { ((${1:-0} >= $2 && $1 <= $3)) || { echo "saw '$1', not $2 to $3" && 
 	done
 }
 
+@test "the usual handler can be weighed where a stop loses the last overflow" {
+	between "$(sampler_instructions sim:power8e)" 50 250
+	between "$(sampler_instructions sim:netburst)" 50 700
+}
+
 @test "the minimal handler makes no access that the hardware does not require" {
 	equal "$(handler_accesses sim:intel)" 3
 	equal "$(handler_accesses sim:amd version=2)" 1
