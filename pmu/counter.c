@@ -33,7 +33,9 @@ bool pmu_fits_beside(const struct pmu_counter *counter, const struct pmu_event *
 
 	if (!(event->counters & ~busy & counter_bit(counter)))
 		return false;
-	u32 selector = pmu->driver->shared_selector ? pmu->driver->shared_selector(pmu, counter, event) : 0;
+	if (!pmu->driver->shared_selector)
+		return true;
+	u32 selector = pmu->driver->shared_selector(pmu, counter, event);
 
 	for_each_in_set(pmu, other, selector ? busy : 0)
 		if (pmu->driver->shared_selector(pmu, other, &other->setting.event) == selector &&

@@ -37,6 +37,7 @@ static u64 carried(struct sampled_counter *state, u64 least)
 	u64 skid = (u64)MAX(state->past, 0);
 
 	state->spanned |= skid >= state->period;
+	/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no period is 0. */
 	return MAX(state->period - skid % state->period, least);
 }
 

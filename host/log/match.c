@@ -10,8 +10,8 @@ static struct match *match(key_maker *key_of, size_t size, char *old, size_t old
 {
 	/* For each key the first old item that is not matched yet, and for each old item the next with its key. */
 	g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autofree void **next = g_new(void *, old_count + 1);
-	g_autofree bool *taken = g_new0(bool, old_count + 1);
+	void **next = g_new(void *, old_count + 1);
+	bool *taken = g_new0(bool, old_count + 1);
 	struct match *matches = g_new0(struct match, old_count + new_count + 1), *left_over = matches + new_count;
 
 	for (size_t i = old_count; i--;) {
@@ -37,6 +37,8 @@ static struct match *match(key_maker *key_of, size_t size, char *old, size_t old
 	for (size_t i = 0; i < old_count; i++)
 		if (!taken[i])
 			left_over++->old = old + (i * size);
+	g_free(next);
+	g_free(taken);
 	return matches;
 }
 

@@ -106,7 +106,7 @@ static void read_written_value(struct sim_cpu *cpu, struct access *access)
 {
 	if (is_write(access, ROLE_COUNTER))
 		access->counter->fault_state = access->counter->value;
-	if (access->kind == ACCESS_RDPMC && access->counter && access->counter && access->counter->config.interrupts &&
+	if (access->kind == ACCESS_RDPMC && access->counter && access->counter->config.interrupts &&
 	    (cpu->status & BIT(counter_index(cpu, access->counter))))
 		access->value = access->counter->fault_state;
 }
