@@ -33,6 +33,10 @@ setup() {
 	exits 2 ./run --count 1000
 	contains "$stderr" "the models give only"
 	exits 2 ./run select-000000
+	rm -r select-*
+	echo '#error broken' >>select.c
+	exits 2 ./run --list --count 12
+	contains "$stderr" "select.c does not compile as it stands"
 }
 
 @test "a mutant that inverts the OS flag is visible, and noticed" {

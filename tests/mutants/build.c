@@ -134,6 +134,8 @@ static bool evaluate(const struct site *site, guint64 *value)
 
 char *build_object(const struct site *site, char **diff)
 {
+	/* First, since a file that does not compile would otherwise only seem to have no mutants. */
+	const char *healthy = healthy_digest(site);
 	guint64 value = 0;
 
 	if (site->mutation == FLIP && !evaluate(site, &value))
@@ -144,7 +146,7 @@ char *build_object(const struct site *site, char **diff)
 		g_strdup_printf("%.*s%s%s", site->start, site->text, replacement, site->text + site->end);
 	g_autofree char *digest = compile(site->name, site, text);
 
-	if (!digest || !strcmp(digest, healthy_digest(site)))
+	if (!digest || !strcmp(digest, healthy))
 		return NULL;
 	*diff = site_diff(site, replacement);
 	return g_steal_pointer(&digest);
