@@ -12,7 +12,7 @@ load ../common
 
 @test "skid and jitter raise no false alarm" {
 	for seed in 1 2 3; do
-		for model in power4 power6 power7 power9; do
+		for model in power4 power6 power7 power8e power9 power9-kvm power10; do
 			exits 0 barepmu run --target "sim:$model" --set "noise=$seed"
 		done
 	done
