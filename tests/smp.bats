@@ -70,6 +70,15 @@ cpus_of() { sed -n "s/.*| result $1 \([0-9]*\) .*/\1/p" serial.log | xargs; }
 	contains "$output" "hang at '.byte 0xeb, 0xfe'"
 }
 
+# The length of the command line moves the boot against the real-time clock's ticks.
+@test "the trial of one CPU's alarm sends no NMI to another" {
+	printf '%s\n' 'experiment visits' 'apic_write(0x340, 0x400)' 'for other in 1 to cpus - 1' 'run(loop(other * 3001))' \
+		'on cpu other' end end 'expect pmis() == 0' >visits.pmu
+	for length in 1 5 9 13 17 21; do
+		exits 0 barepmu run --target sim:intel --cpus 8 --append "host.pad=$(printf "%0${length}d" 0)" visits.pmu
+	done
+}
+
 @test "real CPUs start under KVM, switched to x2APIC mode" {
 	need_kvm
 	boot "lapic=x2apic cpu=1 timeout=0" "${SERIAL[@]}" -accel kvm -cpu host,pmu=off -smp 2

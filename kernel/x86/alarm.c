@@ -34,19 +34,24 @@ static volatile bool counting;
 static u64 ticks_left;
 u64 alarm_last_look, alarm_ticks_to_next_look;
 
-static void ioapic_route(u32 low, u32 high)
+static void entry_write(unsigned half, u32 value)
 {
 	volatile u32 *ioapic = (volatile u32 *)pin.ioapic;
 
-	ioapic[0] = 0x11 + 2 * pin.number;
-	ioapic[4] = high;
-	ioapic[0] = 0x10 + 2 * pin.number;
-	ioapic[4] = low | (pin.active_low ? IOAPIC_ACTIVE_LOW : 0);
+	ioapic[0] = 0x10 + 2 * pin.number + half;
+	ioapic[4] = half ? value : value | (pin.active_low ? IOAPIC_ACTIVE_LOW : 0);
 }
 
+static void route_here(u32 message)
+{
+	entry_write(1, apic_id() << 24);
+	entry_write(0, message);
+}
+
+/* The destination stays, since an entry changes a half at a time, and an NMI in between would go to another CPU. */
 static void silence(void)
 {
-	ioapic_route(APIC_LVT_MASKED | APIC_DM_NMI, 0);
+	entry_write(0, APIC_LVT_MASKED | APIC_DM_NMI);
 	rtc_write(RTC_REG_B, rtc_read(RTC_REG_B) & ~(unsigned)RTC_PIE_AIE_UIE);
 }
 
@@ -66,7 +71,7 @@ static bool interrupt_arrives(void)
 	rtc_read(RTC_REG_C);
 	unsigned long before = interrupts_stray();
 
-	ioapic_route(machine.hypervisor[0] ? VECTOR_ALARM_TRIAL : APIC_DM_NMI, apic_id() << 24);
+	route_here(machine.hypervisor[0] ? VECTOR_ALARM_TRIAL : APIC_DM_NMI);
 	rtc_write(RTC_REG_B, rtc_read(RTC_REG_B) | RTC_PIE);
 	for (unsigned i = 0; i < TRIAL_STEPS && periods < TRIAL_PERIODS && interrupts_stray() == before; i++) {
 		periods += (rtc_read(RTC_REG_C) & RTC_PF) != 0;
@@ -134,7 +139,7 @@ bool alarm_start(unsigned seconds)
 	rtc_write(RTC_ALARM_MINUTES, rtc_encode(due / 60 % 60, binary));
 	rtc_write(RTC_ALARM_HOURS, ANY_HOUR);
 	rtc_read(RTC_REG_C);
-	ioapic_route(APIC_DM_NMI, apic_id() << 24);
+	route_here(APIC_DM_NMI);
 	rtc_write(RTC_REG_B, control | RTC_AIE);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	armed = true;

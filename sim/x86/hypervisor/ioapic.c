@@ -83,6 +83,9 @@ void ioapic_raise(unsigned pin)
 {
 	u32 message = pins[pin].message;
 
+	/* The guest may have masked the pin since the real one fired. */
+	if (message & DELIVER_MASKED)
+		return;
 	if (message & DELIVER_LEVEL) {
 		pins[pin].message |= AWAITING_EOI;
 		program(pin);
