@@ -10,7 +10,8 @@ HOST_ARCH := $(shell uname -m)
 BUILD := build
 CLANG ?= clang
 LLD ?= ld.lld
-JOBS ?= $(shell nproc)
+# Some tests only wait, and one more job keeps the cores busy meanwhile.
+JOBS ?= $(shell expr $$(nproc) + 1)
 
 ifneq ($(words $(BUILD)),1)
 $(error BUILD must name one folder, with no space in it)

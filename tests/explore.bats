@@ -23,11 +23,12 @@ load explore
 	reproduces rewrite-loses-events sim:amd count
 }
 
-@test "the search finds each fault that the list marks, which is four in five of those that are always there" {
+# tests/soak/explore.bats tries every fault, on each of its targets.
+@test "the list marks four in five of the faults that are always there, and the search finds a sample of those" {
 	local fault target all marked
 	while read -r fault target; do
 		search_finds "$fault" "$target" || { echo "not found: $fault on $target" && false; }
-	done < <(marked_faults | sort -u -k1,1)
+	done < <(marked_faults | sort -u -k1,1 | sed -n '1~4p')
 	all=$(searchable_faults | cut -d' ' -f1 | sort -u | grep -v -e ^sometimes-lost- -e ^status-stray-bits)
 	marked=$(marked_faults | cut -d' ' -f1 | sort -u | grep -cxFf <(echo "$all"))
 	echo "$marked of $(wc -l <<<"$all")"

@@ -13,10 +13,6 @@ load kexec
 	equal "$(status_of register.boot-state) $(status_of count.exact) $(status_of overflow.delivery)" "pass pass pass"
 }
 
-@test "after kexec_load and a warm reboot, Debian's ramoops has the whole log" {
-	round_trip -c
-}
-
 # mock COMMAND...: each writes its call to the file calls, and fails if that matches the file failing.
 mock() {
 	local name

@@ -6,7 +6,7 @@ load common
 
 # passes TARGET SETTINGS: with no warning either.
 passes() {
-	on "$1" 0 --set "$2" --strict
+	on "$1" 0 --set "$2" --strict --append samples=9
 	equal "$(status_of count.exact) $(status_of overflow.delivery) $(status_of shrink.reads)" "pass pass pass"
 }
 

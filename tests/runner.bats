@@ -27,15 +27,15 @@ boot() {
 		-kernel "$BUILD/barepmu-x86_64.elf" -append "end=reboot $1" "${@:2}" </dev/null
 }
 
+# survives_aborts TARGET [EXPERIMENT]...
 survives_aborts() {
 	local log=$BATS_TEST_TMPDIR/log
-	exits 3 aborts --log "$log" "$@" aborted.{fault,user-fault,spin,halt,silent,survivor}
+	exits 3 aborts --log "$log" --target "$@" aborted.{fault,user-fault,halt,silent,survivor}
 	contains "$(reason_of aborted.fault)" "unexpected #UD at 0x"
 	equal "$(function_at aborted.fault)" undefined_opcode
 	contains "$(json '.experiments[0].checks[0].name')" made-before-the-fault
 	contains "$(reason_of aborted.user-fault)" "unexpected #GP at 0x"
-	contains "$(reason_of aborted.spin)" "hang at 0x"
-	equal "$(function_at aborted.spin)" spin_with_interrupts_off
+	contains "$(reason_of aborted.halt)" "hang at 0x"
 	equal "$(function_at aborted.halt)" halt_for_ever
 	contains "$(reason_of aborted.silent)" "reported nothing"
 	equal "$(status_of aborted.survivor)" pass
@@ -43,16 +43,19 @@ survives_aborts() {
 }
 
 @test "a fault and a hang each cost one experiment, named with its address: 64-bit" {
-	survives_aborts --target qemu:x86
+	survives_aborts qemu:x86 aborted.spin
+	equal "$(function_at aborted.spin)" spin_with_interrupts_off
 }
 
+# A halt skips to the alarm, where a spin would take the simulator billions of instructions.
 @test "the same in the 32-bit image, on the simulator" {
-	survives_aborts --target sim:p6
+	survives_aborts sim:p6
 }
 
 @test "the same on real silicon" {
 	need_kvm
-	survives_aborts --target kvm
+	survives_aborts kvm aborted.spin
+	equal "$(function_at aborted.spin)" spin_with_interrupts_off
 }
 
 @test "NULL and a stack overrun are errors of the harness, on each x86 image and on any CPU" {

@@ -34,10 +34,11 @@ unit() {
 	contains "$output" "stopped after 1 s"
 }
 
-@test "the runner starts the longest file first" {
+@test "the runner starts the file that took longest last time first" {
 	unit quick <<<'printf "1..1\nok 1\n"'
 	unit slow <<<'printf "1..1\nok 1\n"'
-	echo "90 tests/unit/mock/slow.c" >test-times
+	exits 0 runner tests/unit/mock/{quick,slow}.c
+	sed -i '/slow/s/^[0-9]*/90/' test-times
 	exits 0 runner tests/unit/mock/{quick,slow}.c
 	contains "${lines[0]}" slow.c
 }

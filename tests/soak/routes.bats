@@ -20,6 +20,10 @@ setup() { setup_with_loaders; }
 	kexec_on_simulator -s --target sim:amd
 }
 
+@test "after kexec_load and a warm reboot, Debian's ramoops has the whole log" {
+	round_trip -c
+}
+
 @test "under UEFI both system calls load it above 4 GiB with five-level paging, and the log survives the reboot" {
 	uefi
 	for call in -s -c; do
