@@ -27,7 +27,7 @@ boot_linux() {
 	need_x86_host
 	local initrd=$BATS_FILE_TMPDIR/initrd linux=$BATS_TEST_TMPDIR/linux/vmlinuz
 	if [[ ${LINUX_SERIES-} ]]; then
-		"$BUILD/barepmu-host-kernel.sh" "$LINUX_SERIES" "${linux%/*}"
+		"$BUILD/barepmu-host-kernel.sh" "$LINUX_SERIES" "${linux%/*}" kvm-amd
 	else
 		linux=$(debian_kernel)
 	fi

@@ -44,7 +44,7 @@ linux_finds() {
 @test "Linux on Arrow Lake-H's three types of core" {
 	need_x86_host
 	need_debian_kernels
-	bash "$BUILD/barepmu-host-kernel.sh" latest "$PWD/linux"
+	"$BUILD/barepmu-host-kernel.sh" latest "$PWD/linux" kvm-intel
 	build_initrd "$PWD/initrd"
 	exits 0 barepmu sim --cpuid "$(dump_of "Arrow Lake-H, "{big,small,low-power}" core")" --cpus 3 --initrd initrd \
 		--append "$LINUX_OPTIONS" linux/vmlinuz
