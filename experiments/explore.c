@@ -175,6 +175,23 @@ static bool blames_foreign_nmi(struct trial *t, enum mismatch kind, u64 ticks)
 	return true;
 }
 
+/* The handler of an interrupt too many adds to a count. If the shrunk steps have one, that is the mismatch to report.
+ */
+static enum mismatch first_cause(struct trial *t, enum mismatch kind)
+{
+	struct sequence_step *last = &search.sequence.steps[search.sequence.count - 1], read = *last;
+
+	if (kind != MISMATCH_COUNT || !(t->pmu->features & PMU_INTERRUPTS))
+		return kind;
+	*last = (struct sequence_step){.action = ACT_COUNT_INTERRUPTS};
+	if (replay(t, &search.replay, &search.sequence) != MISMATCH_OVERFLOW_SPURIOUS) {
+		*last = read;
+		return kind;
+	}
+	search.whole = search.sequence;
+	return MISMATCH_OVERFLOW_SPURIOUS;
+}
+
 /* Returns whether the search should go on. */
 static bool try_sequence(struct trial *t)
 {
@@ -188,6 +205,7 @@ static bool try_sequence(struct trial *t)
 		return true;
 	search.whole = search.sequence;
 	shrink(t, &search.replay, &search.sequence, kind);
+	kind = first_cause(t, kind);
 	return !always_shows(t, kind) || report(t, kind);
 }
 
