@@ -118,6 +118,8 @@ int main(void)
 		use_facilities(kinds);
 	} else {
 		run_everywhere(count);
+		if (getenv("unpreempted") && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}))
+			perror("sched_setscheduler");
 		run_everywhere(sample);
 		sample_by_ibs("ibs_op");
 		sample_by_ibs("ibs_fetch");
