@@ -19,6 +19,7 @@
 #include "harness/experiment.h"
 #include "harness/explore/options.h"
 #include "harness/explore/shrink.h"
+#include "harness/log.h"
 #include "harness/patience.h"
 #include "harness/script/arch.h"
 #include "kernel/time.h"
@@ -226,6 +227,7 @@ static void explore(struct trial *t, unsigned sequences, unsigned length_most)
 	script_set_up();
 	halt_for(1);
 	for (bool goes_on = true; goes_on && search.number < sequences; search.number++) {
+		log_progress(t, search.number);
 		sequence_generate(t, &search.sequence, search.seed, search.number,
 				  DEFAULT_LENGTH + search.number % (length_most - DEFAULT_LENGTH + 1));
 		goes_on = try_sequence(t) && ticks_now() - t->started < SECONDS_MOST * ticks_per_second;

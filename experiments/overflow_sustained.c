@@ -12,6 +12,7 @@
  * amd_pmu_adjust_nmi_window() shows that healthy parts send late NMIs.
  */
 #include "harness/experiment.h"
+#include "harness/log.h"
 #include "harness/patience.h"
 #include "harness/workload.h"
 
@@ -78,6 +79,7 @@ static struct run sustain(struct trial *t, struct pmu_counter *counter, enum eve
 			pmu_load(counter, period);
 		}
 		trial_progress(t);
+		log_progress(t, burst);
 		run_steadily(counter, event, events);
 		reload_if_lost(&sampler, counter, &run);
 		run.served = sampler.of[counter->index].overflows;

@@ -10,6 +10,7 @@
 
 /* Identity keys share a record up to this length, which keeps lines readable. */
 #define MACHINE_LINE 140
+#define ROUNDS_PER_PROGRESS 250
 
 static struct record_stream stream;
 static u32 boot_id;
@@ -153,6 +154,17 @@ void log_tell_metric(const struct trial *t, const char *name, const char *unit, 
 	for_each_registered(log_listeners, listener)
 		if (listener->metric)
 			listener->metric(t, name, unit, median);
+}
+
+void log_progress(const struct trial *t, u64 rounds)
+{
+	struct record record;
+
+	if (!rounds || rounds % ROUNDS_PER_PROGRESS)
+		return;
+	log_begin_of(&record, "progress", t);
+	record_addf(&record, "rounds", "%llu", rounds);
+	log_send(&record);
 }
 
 void log_crash(uintptr_t address)

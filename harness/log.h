@@ -12,6 +12,8 @@ bool log_remarks(void);
 void log_add_bearing(struct record *record, unsigned bears);
 void log_trial_begin(const struct trial *t, unsigned number);
 void log_trial_result(const struct trial *t);
+/* A host gives up on a silent run, so a long experiment calls this in each round. Only a few rounds are logged. */
+void log_progress(const struct trial *t, u64 rounds);
 /* Where a fault, a hang or a storm was, in terms by which the host can name the function and the line. */
 void log_crash(uintptr_t address);
 /* Logs a line, from 1, of a script that shows why the check missed. `why` is its comment, and may be empty. */

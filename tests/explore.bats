@@ -35,6 +35,12 @@ load explore
 	((marked * 5 >= $(wc -l <<<"$all") * 4))
 }
 
+@test "a long search is not silent meanwhile, and the report ignores that" {
+	on sim:amd 0 --strict --append sequences=520 --log long.log explore.long
+	equal "$(grep -oP 'progress explore.long 0 rounds=\K\d+' long.log | xargs)" "250 500"
+	equal "$(json '.problems + .notes | map(select(test("progress"))) | length') $(json .complete)" "0 true"
+}
+
 @test "a twin gets no bit that its own route refuses" {
 	exits 0 barepmu run --target sim:intel --set version=6,fixed=7 --strict explore.sequences
 }
