@@ -148,19 +148,25 @@ static bool run_narrowed(struct trial *t, struct run *run)
 	return true;
 }
 
+static bool is_notified_rightly(const struct run *run)
+{
+	return run->notifications == run->options.notify && !run->early;
+}
+
 static bool went_well(const struct run *run)
 {
 	bool exact = run->most ? run->total.counted >= run->total.expected && run->total.counted <= run->most
 			       : total_is_exact(&run->total);
 
-	return exact && run->wraps >= WRAPS_LEAST && run->notifications == run->options.notify && !run->early;
+	return exact && run->wraps >= WRAPS_LEAST && is_notified_rightly(run);
 }
 
 static bool is_lost_by_writes(struct trial *t, struct run run)
 {
 	run.slowness = 1;
 	run.options.after_load = total_rewrite_enables;
-	return total_may_be_lost_by_writes(&run.total) && run_reloaded(t, &run) && total_is_exact(&run.total);
+	return total_may_be_lost_by_writes(&run.total) && run_reloaded(t, &run) && total_is_exact(&run.total) &&
+	       is_notified_rightly(&run);
 }
 
 static bool run_and_check(struct trial *t, struct run *run)
@@ -185,8 +191,8 @@ static bool run_and_check(struct trial *t, struct run *run)
 		check_total(t, &run->total);
 	check_at_least(t, "wraps", run->wraps, WRAPS_LEAST);
 	if (run->options.notify)
-		check_that(t, "notified", run->notifications == 1 && !run->early, "once", "%u time(s)%s",
-			   run->notifications, run->early ? ", before the overflow" : "");
+		check_that(t, "notified", is_notified_rightly(run), "once", "%u time(s)%s", run->notifications,
+			   run->early ? ", before the overflow" : "");
 	else if (run->notifications) /* No PMU can cause this: counter64 alone decides whom it tells. */
 		trial_error(t, "a 64-bit counter notified an owner that had not asked");
 	return went_well(run);

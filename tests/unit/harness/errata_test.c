@@ -297,6 +297,8 @@ static void kvm_on_arm_may_lose_only_what_a_write_of_the_enables_saves(void **st
 	machine = (struct machine){.arch = "arm64", .hypervisor = "KVM"};
 	assert_string_equal(excuse_of("virtual.poll", "total", mended, -1000), "kvm-arm-write-stops-el0");
 	assert_string_equal(excuse_of("virtual.poll", "total", other, -1000), "none");
+	assert_string_equal(excuse_of("virtual.extend", "notified", mended, 1), "kvm-arm-write-stops-el0");
+	assert_string_equal(excuse_of("virtual.extend", "notified", other, 1), "none");
 }
 
 int main(void)
