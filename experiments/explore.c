@@ -176,21 +176,36 @@ static bool blames_foreign_nmi(struct trial *t, enum mismatch kind, u64 ticks)
 	return true;
 }
 
-/* The handler of an interrupt too many adds to a count. If the shrunk steps have one, that is the mismatch to report.
- */
+/* Returns whether the last count was too high, by no more than a handler makes. */
+static bool could_hold_a_handler(const struct replay *r)
+{
+	const struct expectation *allowed = &r->steps[r->played - 1].allowed;
+	u64 events = (r->seen - allowed->base) & allowed->mask;
+
+	return !allowed->bitwise && events > allowed->most && events - allowed->most <= EXPLORE_STEP_EVENTS;
+}
+
+/* A spurious interrupt's handler raises a count. If the same steps always bring such an interrupt, we report that. */
 static enum mismatch first_cause(struct trial *t, enum mismatch kind)
 {
+	static struct replay shown;
+	const enum mismatch spurious = MISMATCH_OVERFLOW_SPURIOUS;
 	struct sequence_step *last = &search.sequence.steps[search.sequence.count - 1], read = *last;
 
-	if (kind != MISMATCH_COUNT || !(t->pmu->features & PMU_INTERRUPTS))
+	if (kind != MISMATCH_COUNT || !(t->pmu->features & PMU_INTERRUPTS) || !could_hold_a_handler(&search.replay))
 		return kind;
+	u64 start = ticks_now();
+
+	shown = search.replay;
 	*last = (struct sequence_step){.action = ACT_COUNT_INTERRUPTS};
-	if (replay(t, &search.replay, &search.sequence) != MISMATCH_OVERFLOW_SPURIOUS) {
-		*last = read;
-		return kind;
+	if (replay(t, &search.replay, &search.sequence) == spurious &&
+	    !blames_foreign_nmi(t, spurious, ticks_now() - start) && always_shows(t, spurious)) {
+		search.whole = search.sequence;
+		return spurious;
 	}
-	search.whole = search.sequence;
-	return MISMATCH_OVERFLOW_SPURIOUS;
+	*last = read;
+	search.replay = shown;
+	return kind;
 }
 
 /* Returns whether the search should go on. */
@@ -206,8 +221,7 @@ static bool try_sequence(struct trial *t)
 		return true;
 	search.whole = search.sequence;
 	shrink(t, &search.replay, &search.sequence, kind);
-	kind = first_cause(t, kind);
-	return !always_shows(t, kind) || report(t, kind);
+	return !always_shows(t, kind) || report(t, first_cause(t, kind));
 }
 
 static void explore(struct trial *t, unsigned sequences, unsigned length_most)

@@ -36,6 +36,7 @@ struct run {
 	s64 most; /* for a counter that sees the harness too: the total lies between total.expected and this */
 	u32 wraps, notifications;
 	bool early, by_interrupt;
+	bool fell_short; /* so many events were lost that the 64-bit value did not overflow */
 };
 
 static struct counter64_set set;
@@ -100,6 +101,7 @@ static bool run_reloaded(struct trial *t, struct run *run)
 			     counter_bit(run->hardware) | (companion ? counter_bit(companion) : 0), true);
 	run->total.counted = (s64)(counter64_read(counter) - start);
 	run->total.expected = workload_events(&workload_loop, EVENT_INSTRUCTIONS, passes) + overhead;
+	run->fell_short = run->total.counted < (s64)passes;
 	run->total.by_companion = companion ? (s64)pmu_read(companion) : 0;
 	end(run, counter);
 	if (companion)
@@ -165,8 +167,7 @@ static bool is_lost_by_writes(struct trial *t, struct run run)
 {
 	run.slowness = 1;
 	run.options.after_load = total_rewrite_enables;
-	return total_may_be_lost_by_writes(&run.total) && run_reloaded(t, &run) && total_is_exact(&run.total) &&
-	       is_notified_rightly(&run);
+	return total_may_be_lost_by_writes(&run.total) && run_reloaded(t, &run) && total_is_exact(&run.total);
 }
 
 static bool run_and_check(struct trial *t, struct run *run)
@@ -190,6 +191,8 @@ static bool run_and_check(struct trial *t, struct run *run)
 	else
 		check_total(t, &run->total);
 	check_at_least(t, "wraps", run->wraps, WRAPS_LEAST);
+	if (!run->fell_short || run->notifications)
+		trial_case(t, .counter = run->hardware);
 	if (run->options.notify)
 		check_that(t, "notified", is_notified_rightly(run), "once", "%u time(s)%s", run->notifications,
 			   run->early ? ", before the overflow" : "");
