@@ -184,12 +184,13 @@ modules_in_ram_disk() { sed -n 's|^./modules/\(.*\).ko$|\1|p' ram-disk | xargs; 
 	program apt-cache <<<'printf "%s\n" linux-image-amd64 linux-{binary,modules}-9.9'
 	program apt-get <<-E
 		[[ ! -e '$PWD/offline' ]] || { echo "E: Failed to fetch" >&2 && exit 100; }
-		[[ \$* =~ SourceList=([^ ]*) ]] && cp "\${BASH_REMATCH[1]}" '$PWD/source'
+		[[ \$* =~ SourceList=([^ ]*) ]] && env -C /etc cp "\${BASH_REMATCH[1]}" '$PWD/source'
 		case \$* in
 		*--print-uris*) echo "'file:/mirror' linux-binary-9.9_1_amd64.deb 4500000" ;;
 		*download*) cp '$PWD'/linux-*.deb . ;;
 		esac
 	E
+	export TMPDIR=.
 	touch offline
 	mocked 3 --host-kernel latest
 	contains "$stderr" "no network?"

@@ -14,7 +14,8 @@ declare -A vendors=([kvm-amd]=AMD [kvm-intel]=Intel)
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/barepmu/host-kernels
 wanted=$1 result=$2 kvm=$3
-work=$result.work
+# apt would look for a relative path under its own folders.
+work=$(realpath -m -- "$result.work")
 architecture=amd64 kernel_package=linux-image-amd64 entry_suffix=''
 [[ $kvm != *arm64* ]] || architecture=arm64 kernel_package=linux-image-cloud-arm64 entry_suffix=-arm64
 

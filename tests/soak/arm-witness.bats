@@ -9,8 +9,7 @@ setup() {
 	need_debian_kernels
 	cd "$BATS_FILE_TMPDIR" || return
 	[[ -e initrd ]] && return
-	# apt would look for a relative path under its own folders.
-	"$BUILD/barepmu-host-kernel.sh" linux-perf:perf "$PWD/programs" arm64-program
+	"$BUILD/barepmu-host-kernel.sh" linux-perf:perf programs arm64-program
 	mkdir -p root/{proc,sys,dev,tmp}
 	cp -r programs/{bin,lib} "$ROOT/tests/witness/arm64/init" root
 	cp "$BUILD/tests/witness/workload-arm64" root/workload
