@@ -16,3 +16,10 @@ load ../common
 		done
 	done
 }
+
+@test "a spin with interrupts off costs the 32-bit image one experiment" {
+	printf '%s\n' 'experiment spin' 'run(asm("cli; 1: jmp 1b"))' 'expect 1' 'experiment next' 'expect 1 == 1' >spin.pmu
+	on sim:p6 3 --append timeout=1 spin.pmu
+	contains "$(reason_of script.spin)" "hang at 'jmp 1b'"
+	equal "$(status_of script.next)" pass
+}

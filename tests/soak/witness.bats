@@ -28,7 +28,8 @@ load ../witness
 
 @test "Pentium M" { witness 1 "p6 PMU driver" --target sim:pentium-m; }
 
-# Netburst interrupts at the event after the wrap. A task switch between the two clears the flag, and loses the sample.
+# Netburst interrupts at the event after the wrap. If Linux switches tasks between the two, it clears the flag
+# and loses the sample.
 @test "Netburst, under Linux 5.10" {
 	need_debian_kernels
 	LINUX_SERIES=5.10 LINUX_OPTIONS+=" unpreempted=1" witness 1 "Netburst P4/Xeon PMU driver" --target sim:netburst
