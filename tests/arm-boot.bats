@@ -94,7 +94,7 @@ probe() {
 		'ldr x0, =0x40000000' 'ldr x2, =0x41237000' 'br x2' | clang --target=aarch64-elf -c -x assembler - -o loader.o
 	llvm-objcopy -O binary loader.o loader
 	qemu "${board[@]}" -bios loader -M dumpdtb=tree
-	fdtput -c tree /soc /soc/serial@100 /aliases
+	fdtput -pc tree /soc/serial@100 /aliases
 	fdtput tree /soc '#address-cells' 1
 	fdtput tree /soc '#size-cells' 1
 	fdtput -tx tree /soc ranges 20000 0 1000 1000 0 0 3eff0000 10000

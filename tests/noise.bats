@@ -29,6 +29,10 @@ load noise
 	all_caught '^(dead-counter|lost-interrupt|wrong-width|roll-back) sim:intel ' --set noise=5
 }
 
+@test "a core that never waits for its back end does not hide that share's loss" {
+	all_caught '^metrics-lack-back-end ' --set noise=2
+}
+
 @test "foreign NMIs do not stand in for a watchdog that never interrupts" {
 	exits 1 barepmu run --target sim:intel --fault watchdog-silent --set noise=4 watchdog.lockup
 }

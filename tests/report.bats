@@ -77,7 +77,7 @@ xpath() { xmllint --xpath "$1" - <<<"$output"; }
 		lacks "$(barepmu report --format "$format" ticks.log)" 626
 	done
 	exits 0 barepmu report --format json cycles.log
-	equal "$(json -c '.experiments[1].metrics[0] | [.title, .cycles, .nanoseconds, .published_unit]')" '["RDMSR",150,50,"cycles"]'
+	equal "$(json -c '.experiments[1].metrics[0] | [.title, .cycles + 0, .nanoseconds + 0, .published_unit]')" '["RDMSR",150,50,"cycles"]'
 }
 
 @test "the closing lines follow the evidence" {

@@ -21,7 +21,7 @@ EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz
 	# Runs of N and 2N copies alternate, and every third of each is longer.
 	on sim:intel 0 --count instructions --unroll 8 --append samples=30 --all --asm 'test edx, edx; jnz 1f; nop; 1:' \
 		--init 'inc dword ptr [r14]; mov eax, [r14]; mov ecx, 3; div ecx'
-	equal "$(json -c '.experiments[0].metrics[0] | [.per_copy, .per_copy_max, (.runs | group_by(.) | map(length))]')" "[2,4,[20,10]]"
+	equal "$(json -c '.experiments[0].metrics[0] | [.per_copy + 0, .per_copy_max + 0, (.runs | group_by(.) | map(length))]')" "[2,4,[20,10]]"
 	on sim:intel 0 --set noise=3 --count cycles --asm 'imul rax, rax; add rax, rbx; add rax, rbx'
 	# This seed's core retires four instructions a cycle, and its window jitters.
 	equal "$(json '.experiments[0].metrics[0].per_copy | . > 0.7 and . < 0.8')" true

@@ -125,6 +125,15 @@ static s64 share(u64 metrics, unsigned byte)
 	return (u8)(metrics >> 8 * byte);
 }
 
+static void expect_whole(u64 metrics)
+{
+	s64 sum = 0;
+
+	for (unsigned byte = 0; byte < METRIC_BYTES; byte++)
+		sum += share(metrics, byte);
+	expect_between("sum", sum, METRICS_WHOLE - METRICS_ROUNDING, METRICS_WHOLE + METRICS_ROUNDING);
+}
+
 static void read_metrics(const void *unused)
 {
 	struct spent spent;
@@ -133,16 +142,14 @@ static void read_metrics(const void *unused)
 	(void)unused;
 	for (unsigned work = 0; work < ARRAY_SIZE(workloads); work++) {
 		u64 metrics = run_from(0, 0, workloads[work], PASSES, GLOBAL_CTRL_EN_PERF_METRICS);
-		s64 sum = 0;
 
 		count = pmu_read(slots);
 		for (unsigned byte = 0; byte < METRIC_BYTES; byte++) {
-			sum += share(metrics, byte);
 			spent.of[work][byte] = share(metrics, byte) * (s64)count / METRICS_WHOLE;
 			expect_between("follows", share(metrics, METRIC_BYTES + byte), 0,
 				       share(metrics, byte) + METRICS_ROUNDING);
 		}
-		expect_between("sum", sum, METRICS_WHOLE - METRICS_ROUNDING, METRICS_WHOLE + METRICS_ROUNDING);
+		expect_whole(metrics);
 		expect_bits("routes", direct_read(RDPMC_METRICS), metrics);
 	}
 	expect_follows(&spent);
@@ -153,6 +160,9 @@ static void read_metrics(const void *unused)
 	for (unsigned byte = 0; byte < METRIC_BYTES; byte++)
 		expect_between("control", share(restored, byte) - share(RESTORED_SHARES, byte), -METRICS_ROUNDING,
 			       METRICS_ROUNDING);
+	/* A wide core may have no share for the back end in either workload. If the restore took, this has one. */
+	if (share(restored, METRIC_RETIRING) + METRICS_ROUNDING >= share(RESTORED_SHARES, METRIC_RETIRING))
+		expect_whole(restored);
 	expect_bits("control", run_from(0, 0, workloads[0], PASSES, 0), 0);
 }
 
