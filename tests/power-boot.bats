@@ -44,7 +44,9 @@ expect faults(run(asm(".long 0")))'
 }
 
 @test "a compatibility mode for POWER7+ hides the registers of POWER8" {
-	on qemu:pseries 4 info.pmu -- -cpu power8 -M max-cpu-compat=power7+
+	run --separate-stderr barepmu run --target qemu:pseries --format json info.pmu -- -cpu power8 -M max-cpu-compat=power7+
+	[[ $stderr != *"Compatibility PVR"*"not valid"* ]] || skip "this QEMU refuses that mode"
+	equal "$status" 4
 	equal "$(fact_of info.pmu identity)" "power8 version 206"
 }
 

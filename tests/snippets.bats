@@ -13,6 +13,11 @@ refused() {
 
 EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz 1f; nop; 1:')
 
+@test "a simulated processor that has AVX2 has BMI1 and BMI2, as programs assume" {
+	exits 0 barepmu run --target sim:amd --count instructions --init 'mov eax, 7; xor ecx, ecx; cpuid; not ebx' \
+		--asm 'test ebx, 0x128; jz 1f; ud2; 1: shrx eax, eax, ecx'
+}
+
 @test "one copy counts a fraction, exactly under noise too, and a baseline judges the fraction" {
 	on sim:intel 0 --log quiet.log --count instructions,branches --time "${EVERY_FOURTH[@]}"
 	equal "$(per_copy) $(median_of script.count instructions)" "3.25 1 3.25 3"

@@ -62,7 +62,7 @@ static void cpuid(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct sim_c
 	if (leaf == 1)
 		result->ecx &= real.ecx | ~FEATURES_OF_XSAVE;
 	if (leaf == 7)
-		result->ebx &= real.ebx | ~FEATURE_AVX2;
+		result->ebx &= real.ebx | ~FEATURES_OF_AVX2;
 	if (leaf == 0xa || (leaf >= BRAND_LEAF && leaf <= BRAND_LEAF + 2 && dumped(cpu, BRAND_LEAF, 0).eax))
 		*result = real;
 	if (part.last_leaf < 0xb && text_equal(identity.vendor, INTEL))

@@ -115,7 +115,7 @@ static void identify(const struct sim_cpu *cpu, u32 leaf, u32 subleaf, struct si
 		break;
 	case 7:
 		if (machine->part->last_leaf < 0xd)
-			result->ebx &= ~FEATURE_AVX2;
+			result->ebx &= ~FEATURES_OF_AVX2;
 		break;
 	case 2: /* caches, features and address sizes stay QEMU's */
 	case 4:

@@ -227,9 +227,9 @@ struct part {
 #define FEATURE_MMX (1U << 23)
 #define FEATURE_SSE (1U << 25)
 #define FEATURE_SSE2 (1U << 26)
-/* In ECX of leaf 1: FMA, XSAVE, AVX and F16C. And in EBX of leaf 7. */
+/* In ECX of leaf 1: FMA, XSAVE, AVX and F16C. And in EBX of leaf 7: BMI1, AVX2 and BMI2. */
 #define FEATURES_OF_XSAVE (1U << 12 | 1U << 26 | 1U << 28 | 1U << 29)
-#define FEATURE_AVX2 (1U << 5)
+#define FEATURES_OF_AVX2 (1U << 3 | 1U << 5 | 1U << 8)
 /* P5-class parts lack SSE, SSE2, PAE, SYSENTER, MTRRs, global pages, MCA, PAT, PSE-36, CLFLUSH and FXSAVE. */
 #define FEATURES_AFTER_P5 (FEATURE_SSE | FEATURE_SSE2 | 0x010b7840U)
 
