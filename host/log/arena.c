@@ -4,7 +4,9 @@
 
 static void *keep(struct arena *arena, void *block, size_t size)
 {
-	arena->blocks = g_slist_prepend(arena->blocks, block);
+	if (!arena->blocks)
+		arena->blocks = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(arena->blocks, block);
 	arena->size += size;
 	return block;
 }
@@ -26,14 +28,17 @@ char *arena_keep(struct arena *arena, char *text)
 
 void arena_adopt(struct arena *arena, struct arena *from)
 {
-	arena->blocks = g_slist_concat(from->blocks, arena->blocks);
+	if (arena->blocks && from->blocks)
+		g_ptr_array_extend_and_steal(arena->blocks, from->blocks);
+	else if (from->blocks)
+		arena->blocks = from->blocks;
 	arena->size += from->size;
 	*from = (struct arena){0};
 }
 
 void arena_free(struct arena *arena)
 {
-	g_clear_slist(&arena->blocks, g_free);
+	g_clear_pointer(&arena->blocks, g_ptr_array_unref);
 	arena->size = 0;
 }
 

@@ -4,7 +4,7 @@
 #include "host/support/strings.h"
 
 struct arena {
-	GSList *blocks;
+	GPtrArray *blocks;
 	size_t size;
 };
 
