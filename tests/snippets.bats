@@ -13,9 +13,9 @@ refused() {
 
 EVERY_FOURTH=(--init 'xor ebx, ebx' --unroll 400 --asm 'inc rbx; test bl, 3; jnz 1f; nop; 1:')
 
-@test "a simulated processor that has AVX2 has BMI1 and BMI2, as programs assume" {
+@test "a simulated processor that has AVX2 has BMI1, BMI2 and ABM, as programs assume" {
 	exits 0 barepmu run --target sim:amd --count instructions --init 'mov eax, 7; xor ecx, ecx; cpuid; not ebx' \
-		--asm 'test ebx, 0x128; jz 1f; ud2; 1: shrx eax, eax, ecx'
+		--asm 'test ebx, 0x128; jz 1f; ud2; 1: mov ecx, 1; lzcnt eax, ecx; cmp eax, 31; je 2f; ud2; 2:'
 }
 
 @test "one copy counts a fraction, exactly under noise too, and a baseline judges the fraction" {

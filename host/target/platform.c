@@ -8,10 +8,10 @@
 /* VOF starts in a tenth of a second, SLOF in six. TCG has no Spectre mitigations, and warns unless told so. */
 #define PSERIES "-M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off"
 /*
- * Without XSAVEOPT, QEMU 7.2 takes CR4.OSXSAVE for a reserved bit. Real parts with AVX2 also have BMI1 and BMI2, and
- * glibc 2.41's strncpy() uses them unasked.
+ * Without XSAVEOPT, QEMU 7.2 takes CR4.OSXSAVE for a reserved bit. Real parts with AVX2 also have BMI1, BMI2 and ABM,
+ * and without them glibc 2.41's strncpy() corrupts memory.
  */
-#define VECTORS "+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2,+bmi1,+bmi2,+fma,+f16c"
+#define VECTORS "+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2,+bmi1,+bmi2,+abm,+fma,+f16c"
 #define SIMULATED_PC "-M pc -cpu qemu64,+svm,+npt,+vgif," VECTORS " -rtc clock=vm" EXACT_TIME
 /* Under emulation it starts a kernel 40 ms sooner than SeaBIOS. */
 #define QBOOT "qboot.rom"
