@@ -36,6 +36,8 @@ static bool overrun(const struct interrupted *at)
 {
 	volatile u8 bytes[100 << 10];
 
+	/* A new compiler would keep only the two bytes that can be reached. */
+	__asm__ volatile("" : : "r"(bytes));
 	bytes[at->user] = 1;
 	return bytes[0];
 }
