@@ -42,9 +42,14 @@ survives_aborts() {
 	equal "$(grep -c 'barepmu start' "$log")" 1
 }
 
-@test "a fault and a hang each cost one experiment, named with its address: 64-bit" {
-	survives_aborts qemu:x86 aborted.spin
+survives_a_spin_too() {
+	survives_aborts "$1" aborted.spin
+	contains "$(reason_of aborted.spin)" "hang at 0x"
 	equal "$(function_at aborted.spin)" spin_with_interrupts_off
+}
+
+@test "a fault and a hang each cost one experiment, named with its address: 64-bit" {
+	survives_a_spin_too qemu:x86
 }
 
 # A halt skips to the alarm, where a spin would take the simulator billions of instructions.
@@ -54,8 +59,7 @@ survives_aborts() {
 
 @test "the same on real silicon" {
 	need_kvm
-	survives_aborts kvm aborted.spin
-	equal "$(function_at aborted.spin)" spin_with_interrupts_off
+	survives_a_spin_too kvm
 }
 
 @test "NULL and a stack overrun are errors of the harness, on each x86 image and on any CPU" {
