@@ -27,8 +27,8 @@
 #define PERIODS_IN_A_BURST 10
 
 struct run {
-	u64 served, lost, causeless, early;
-	unsigned long passes;
+	u64 served, lost, causeless, early, bursts;
+	unsigned long passes_in_burst;
 	u64 wanted;
 	s64 latest_at_first, earliest_at_last;
 };
@@ -71,32 +71,33 @@ static struct run sustain(struct trial *t, struct pmu_counter *counter, enum eve
 	u64 periods = t->pmu->events[event].exact ? PERIODS_IN_A_BURST : 1;
 	u64 events = slowly ? period + SKID_ALLOWANCE : periods * period;
 
+	run.passes_in_burst = passes_for(event, events);
 	sampler_attach(&sampler);
 	sampler_add(&sampler, counter, steady_setting(counter, event), period);
-	for (u64 burst = 0; burst < 2 * overflows && run.served + run.lost < overflows && run.lost < 5; burst++) {
+	for (; run.bursts < 2 * overflows && run.served + run.lost < overflows && run.lost < 5; run.bursts++) {
 		if (slowly) {
 			halt_for(SLOW_PAUSE_MICROSECONDS);
 			pmu_load(counter, period);
 		}
 		trial_progress(t);
-		log_progress(t, burst);
+		log_progress(t, run.bursts);
 		run_steadily(counter, event, events);
 		reload_if_lost(&sampler, counter, &run);
 		run.served = sampler.of[counter->index].overflows;
-		run.passes += passes_for(event, events);
 	}
 	sampler_detach(&sampler);
 	run.causeless = sampler.causeless;
 	return run;
 }
 
-static u64 foreign_interrupts(struct trial *t, unsigned long passes)
+static u64 foreign_interrupts(struct trial *t, const struct run *run)
 {
 	unsigned long before = interrupts_stray();
 
-	for (unsigned part = 0; part < 100; part++) {
+	for (u64 burst = 0; burst < run->bursts; burst++) {
 		trial_progress(t);
-		workload_run(&workload_loop, passes / 100);
+		log_progress(t, run->bursts + burst);
+		workload_run(&workload_loop, run->passes_in_burst);
 	}
 	return interrupts_stray() - before;
 }
@@ -108,7 +109,7 @@ static void sustain_counter(struct trial *t, struct pmu_counter *counter, enum e
 	if (!period)
 		return;
 	struct run run = sustain(t, counter, event, period, overflows, false);
-	u64 foreign = run.causeless ? foreign_interrupts(t, run.passes) : 0;
+	u64 foreign = run.causeless ? foreign_interrupts(t, &run) : 0;
 	s64 allowed = (s64)CAUSELESS_ALLOWED(foreign, run.served);
 
 	check_equal(t, "early", (s64)run.early, 0);
