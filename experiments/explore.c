@@ -104,8 +104,8 @@ static bool is_excused(enum mismatch kind, unsigned traits)
 static bool is_known(struct trial *t, enum mismatch kind)
 {
 	static const char *const trait_names[] = {"trapped",   "running-write", "one-short", "status-set",
-						  "bad-index", "negative",	"half-way"};
-	static char traits[80];
+						  "bad-index", "negative",	"half-way",  "user-overflow"};
+	static char traits[96];
 	const struct replay *r = &search.replay;
 	const char *event = NULL;
 	counter_set counters = 0;

@@ -88,6 +88,11 @@ ERRATUM("kvm-arm-write-stops-el0", KVM, .host_setting = "host.vhe",
 	       EXPLORED("count", "running-write"), EXPLORED("overflow-missing", "running-write"),
 	       EXPLORED("overflow-spurious", "running-write")));
 
+ERRATUM("kvm-arm-overflow-stops-el0", KVM, .host_setting = "host.vhe", .linux_before = LINUX(6, 6, 0),
+	.effect = "before 6.6, on a host with VHE, a counter stops counting user code at its overflow",
+	.source = "Linux 6.1, kvm_pmu_perf_overflow(); commit b1f778a223a2",
+	UPSETS(EXPLORED("count", "user-overflow")));
+
 ERRATUM("kvm-arm-no-divider", KVM, .effect = "KVM keeps PMCR.D, but does not divide the cycles",
 	.source = "Linux 6.12, kvm_pmu_handle_pmcr()", UPSETS(UPSET("count.divider", "divides", .size = 1 << 24)));
 

@@ -217,6 +217,9 @@ static void count_workload(struct reference *r, const struct sequence_step *step
 		gain(r, counter, least,
 		     least + most_seen(r, c, ring, surplus) +
 			     (step->user ? most_seen(r, c, RING_KERNEL, EXPLORE_STEP_EVENTS) : 0));
+		if ((r->sequence->pmu->features & PMU_LEVEL) && (c->rings & ring) == RING_USER &&
+		    c->overflow != OVERFLOW_AHEAD)
+			r->traits |= TRAIT_USER_OVERFLOW;
 	}
 	count_handlers(r);
 	for_each_explored(r, counter) {

@@ -12,10 +12,11 @@ enum trait {
 	TRAIT_RUNNING_WRITE = 2, /* a running counter was written */
 	TRAIT_ONE_SHORT = 4,	 /* a counter may have rested one or two events short of its overflow */
 	TRAIT_STATUS_SET = 8,
-	TRAIT_BAD_INDEX = 16, /* it has one of the two top bits */
-	TRAIT_NEGATIVE = 32,  /* a control was written while a counter of POWER's may just have turned negative */
-	TRAIT_HALF_WAY = 64,  /* a counter was loaded a little below 2^63 */
-	TRAIT_SETS = 128,
+	TRAIT_BAD_INDEX = 16,	   /* it has one of the two top bits */
+	TRAIT_NEGATIVE = 32,	   /* a control was written while a counter of POWER's may just have turned negative */
+	TRAIT_HALF_WAY = 64,	   /* a counter was loaded a little below 2^63 */
+	TRAIT_USER_OVERFLOW = 128, /* a counter of Arm's may have overflowed, and was to count user code */
+	TRAIT_SETS = 256,
 };
 
 struct reference {

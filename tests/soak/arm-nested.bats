@@ -12,12 +12,12 @@ setup() { need_debian_kernels; }
 
 sorted() { xargs -n 1 <<<"$*" | LC_ALL=C sort | xargs; }
 
-# deviates ERRATA OPTION...: the whole suite passes, and names just those errata beside QEMU's.
+# deviates ERRATA OPTION...: the whole suite passes, and names just those errata beside QEMU's. It may also name $HIDDEN.
 deviates() {
 	nested 0 --cpus 2 --migrate "${@:2}"
 	equal "$(json '"\(.complete) \(.simulated) \(.machine.hypervisor)"')" "true true KVM"
-	equal "$(json '[.experiments[].checks[].erratum // empty | sub(":.*"; "")] | unique | join(" ")')" \
-		"$(sorted "$ALWAYS $BENEATH $1")"
+	equal "$(json '[.experiments[].checks[].erratum // empty | sub(":.*"; "")] | unique |
+		. - [$hidden] | join(" ")' --arg hidden "${HIDDEN-}")" "$(sorted "$ALWAYS $BENEATH $1")"
 	contains "$(named pass)" smp.counters
 }
 
@@ -28,9 +28,10 @@ reproduces() {
 		"$(sorted "$ALWAYS $1 script.arm-el0-escape script.arm-trap-overcount")"
 }
 
-@test "6.1 loses the cycle counter's overflow at 2^32" {
-	deviates "kvm-arm-short-cycles kvm-arm-write-stops-el0" --host-kernel 6.1
-	reproduces "kvm-arm-short-cycles kvm-arm-write-stops-el0" --host-kernel 6.1
+@test "6.1 loses the cycle counter's overflow at 2^32, and user code after an overflow" {
+	# Only the search meets it, and a check names just the first erratum that it meets.
+	HIDDEN=kvm-arm-overflow-stops-el0 deviates "kvm-arm-short-cycles kvm-arm-write-stops-el0" --host-kernel 6.1
+	reproduces "kvm-arm-overflow-stops-el0 kvm-arm-short-cycles kvm-arm-write-stops-el0" --host-kernel 6.1
 }
 
 @test "6.12 loses the enables in a migration" {
@@ -50,6 +51,7 @@ reproduces() {
 }
 
 @test "the long search finds nothing new" {
+	nested 0 --host-kernel 6.1 explore.long
 	nested 0 --host-kernel latest --append seed=2 explore.long
 	for seed in 3 4; do
 		nested 0 --host-kernel latest --append "seed=$seed" --host-append kvm-arm.mode=nvhe explore.long

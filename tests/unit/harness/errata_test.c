@@ -13,7 +13,7 @@
 #define BIG_CORE 0x40000001
 
 struct machine machine;
-static const char *host_kernel, *mediated, *emulator;
+static const char *host_kernel, *mediated, *emulator, *vhe;
 static u32 core_type;
 
 const char *option_text(const char *name)
@@ -22,6 +22,8 @@ const char *option_text(const char *name)
 		return mediated;
 	if (strcmp(name, "host.emulator") == 0)
 		return emulator;
+	if (strcmp(name, "host.vhe") == 0)
+		return vhe;
 	return strcmp(name, "host.kernel") != 0 ? NULL : host_kernel;
 }
 
@@ -301,6 +303,23 @@ static void kvm_on_arm_may_lose_only_what_a_write_of_the_enables_saves(void **st
 	assert_string_equal(excuse_of("virtual.extend", "notified", other, 1), "none");
 }
 
+static void an_overflow_may_stop_the_counting_of_user_code_only_before_6_6(void **state)
+{
+	const struct test_case past = {.workload = "user-overflow"}, plain = {.workload = "plain"};
+
+	(void)state;
+	machine = (struct machine){.arch = "arm64", .hypervisor = "KVM"};
+	host_kernel = "6.1.0-50-cloud-arm64";
+	assert_string_equal(excuse_of("explore.sequences", "count", past, 1), "kvm-arm-overflow-stops-el0");
+	assert_string_equal(excuse_of("explore.sequences", "count", plain, 1), "none");
+	assert_string_equal(excuse_of("explore.sequences", "overflow-missing", past, 1), "none");
+	vhe = "0";
+	assert_string_equal(excuse_of("explore.sequences", "count", past, 1), "none");
+	vhe = NULL;
+	host_kernel = "6.6.0";
+	assert_string_equal(excuse_of("explore.sequences", "count", past, 1), "none");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -318,6 +337,7 @@ int main(void)
 		cmocka_unit_test(qemus_arm_faults_hide_none_of_kvms),
 		cmocka_unit_test(an_arm_cores_erratum_goes_by_the_core_under_test),
 		cmocka_unit_test(kvm_on_arm_may_lose_only_what_a_write_of_the_enables_saves),
+		cmocka_unit_test(an_overflow_may_stop_the_counting_of_user_code_only_before_6_6),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
